@@ -1,0 +1,4 @@
+_target_: ltlearn.vision.AutoAugment
+padding: 4
+flip: true
+cutout: 16

@@ -1,0 +1,3 @@
+_target_: ltlearn.vision.CropFlip
+padding: 4
+flip: true

@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.effective_number_weights
+beta: 0.9999

@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.inverse_frequency_weights
+power: 1.0

@@ -1,0 +1,1 @@
+# Every class weighs the same.

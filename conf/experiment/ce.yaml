@@ -1,0 +1,4 @@
+# @package _global_
+# Plain cross-entropy.
+defaults:
+  - override /loss: ce

@@ -1,0 +1,4 @@
+# @package _global_
+# Class-balanced sampling.
+defaults:
+  - override /sampler: balanced

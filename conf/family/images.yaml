@@ -1,0 +1,20 @@
+# @package _global_
+# What the image families share. Each adds its network, augmentation and length.
+defaults:
+  - /trainer: default
+  - /head: linear
+  - /network: classifier
+  - /loss: ce
+  - /sampler: shuffle
+  - /method: loss_reweight
+  - _self_
+
+kind: images
+dataset:
+  imbalance_ratio: 100
+  profile: exp
+  max_per_class: null
+  val_per_class: 0
+  split_seed: 0
+evaluation:
+  best_test_epoch: false

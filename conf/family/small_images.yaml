@@ -1,0 +1,12 @@
+# @package _global_
+# Images of about 32x32 pixels.
+defaults:
+  - images
+  - /model: resnet32
+  - /augment: crop_flip
+  - /recipe: ldam
+  - _self_
+  - /experiment: bbn # last, so that it wins
+
+trainer:
+  max_epochs: 200

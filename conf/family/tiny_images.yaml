@@ -1,0 +1,16 @@
+# @package _global_
+# 8x8 digits, which must not be mirrored.
+defaults:
+  - images
+  - /model: resnet32
+  - /augment: shift
+  - /recipe: ldam
+  - _self_
+  - /experiment: bbn # last, so that it wins
+
+trainer:
+  max_epochs: 40
+# A few hundred images give too few steps of 128 to warm up in.
+recipe:
+  batch_size: 32
+  lr: 0.01

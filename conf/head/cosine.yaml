@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.CosineHead
+scale: 30.0

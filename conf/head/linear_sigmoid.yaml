@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.LinearHead
+init: sigmoid_prior

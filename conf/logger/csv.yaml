@@ -1,0 +1,2 @@
+csv:
+  _target_: ltlearn.runs.loggers.CsvLogger

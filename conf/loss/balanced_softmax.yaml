@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.BalancedSoftmaxLoss
+tau: 1.0

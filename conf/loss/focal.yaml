@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.FocalLoss
+gamma: 1.0

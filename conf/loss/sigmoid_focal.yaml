@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.SigmoidFocalLoss
+gamma: 1.0

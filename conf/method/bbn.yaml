@@ -1,0 +1,3 @@
+_target_: ltlearn.vision.BBNModule
+adaptor: parabolic_decay
+horizon: 1.0

@@ -1,0 +1,3 @@
+_target_: ltlearn.vision.CifarResNet
+depth: 32
+width: 16

@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.ClassBalancedSampler
+_partial_: true

@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.ReversedSampler
+_partial_: true

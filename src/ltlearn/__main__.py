@@ -1,0 +1,58 @@
+"""The command line."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from ltlearn import config
+from ltlearn.config.arguments import Arguments
+from ltlearn.errors import UserError
+from ltlearn.tasks import perform
+
+
+def main() -> None:
+    # `python -m` finds the user's own modules in the working folder, so the script must too.
+    sys.path.append(str(Path.cwd()))
+    with _short_errors():
+        arguments = Arguments.parse(sys.argv[1:])
+        if arguments.hydra_flags:
+            _hand_to_hydra(arguments)
+        else:
+            perform(config.compose(arguments.overrides, arguments.config_dir))
+
+
+def _hand_to_hydra(arguments: Arguments) -> None:
+    """Sweeps, `--help`, `--cfg` and the like."""
+    import hydra
+
+    overrides = config.hydra_overrides(arguments.overrides, arguments.config_dir, arguments.is_sweep)
+    sys.argv[1:] = [*overrides, *arguments.hydra_flags]
+    hydra.main(str(config.SHIPPED), "config", version_base="1.3")(_sweep_job)()
+
+
+def _sweep_job(job_config: DictConfig) -> None:
+    with _short_errors():
+        perform(config.sweep_job(job_config))
+
+
+@contextmanager
+def _short_errors() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        if os.environ.get("HYDRA_FULL_ERROR"):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Figures from counts and scores, and how they are shown. Never imports torch."""

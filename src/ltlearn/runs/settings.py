@@ -1,0 +1,35 @@
+"""Which differences between two configs change a run's result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# These keys, and those below them, may differ when a run resumes. The data itself is compared by its digest.
+FREE_KEYS = (
+    "output_dir",
+    "data_dir",
+    "logger",
+    "dataset.root",
+    "dataset.cache_dir",
+    "dataset.download",
+    "dataset.num_workers",
+    "trainer.accelerator",
+    "trainer.devices",
+)
+
+
+def flatten(tree: Any, prefix: str = "") -> dict[str, Any]:
+    if not isinstance(tree, Mapping):
+        return {prefix.removesuffix("."): tree}
+    return {
+        key: leaf for name, node in tree.items() for key, leaf in flatten(node, f"{prefix}{name}.").items()
+    }
+
+
+def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    """An absent key equals a null one, so that a later version's new options leave old runs usable."""
+    old, new = flatten(stored), flatten(wanted)
+    return [
+        f"{key} ({old.get(key)} there, {new.get(key)} now)"
+        for key in sorted(old.keys() | new.keys(), key=lambda key: (key.count("."), key))
+        if old.get(key) != new.get(key) and not any(f"{key}.".startswith(f"{free}.") for free in FREE_KEYS)
+    ]

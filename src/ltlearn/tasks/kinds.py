@@ -1,0 +1,37 @@
+"""What the tasks need from each kind of data. A kind is imported only when a run is of it."""
+
+import pkgutil
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from ltlearn.runs import Metrics, RunFolder, read_model_card
+from ltlearn.runs.loggers import Logger
+
+
+class Job(Protocol):
+    """Built from the config. By then the data is loaded and every setting has been checked."""
+
+    data_digest: str
+
+    def run(self, folder: RunFolder, loggers: list[Logger]) -> Metrics:
+        """Train or resume, save the model, test."""
+
+
+class Kind(NamedTuple):
+    job: str
+    model: str  # a class with `load(folder, trust)`
+
+
+KINDS = {"images": Kind("ltlearn.vision.stages.job:ImageJob", "ltlearn.vision.model:ImageModel")}
+
+
+def prepare_job(config: dict[str, Any]) -> Job:
+    return pkgutil.resolve_name(KINDS[config["kind"]].job)(config)
+
+
+def load_model(path: Path, trust: Collection[str] = ()) -> Any:
+    """`path` is a run folder, or the `model/` folder of one."""
+    folder = RunFolder(path).model if RunFolder(path).model.is_dir() else path
+    card = read_model_card(folder, KINDS)
+    return pkgutil.resolve_name(KINDS[card["kind"]].model).load(folder, trust)

@@ -1,0 +1,157 @@
+"""A long-tailed split of small images, held in memory."""
+
+import hashlib
+import itertools
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from torch import Tensor
+
+from ltlearn.errors import UserError, check_choice, check_flag, check_integer
+from ltlearn.vision.data.augment import Augmentation, CropFlip
+from ltlearn.vision.data.batches import OrderedBatches, Preprocessing, TrainBatches
+from ltlearn.vision.data.profiles import PROFILES, check_ratio, long_tail_counts, shuffled_by_class
+from ltlearn.vision.data.samplers import ShuffleSampler
+from ltlearn.vision.data.source import Source, Split
+
+
+class LongTailedDataModule(pl.LightningDataModule):
+    """Subclasses give `mean`, `std` and `load_source`. The data loads on first use.
+
+    `max_per_class` defaults to all that the largest class has. `val_per_class` images of each class are held
+    out for validation, from those that the split leaves out. `split_seed` picks the images; `seed` orders
+    and augments them.
+    """
+
+    mean: Sequence[float]
+    std: Sequence[float]
+
+    def __init__(
+        self,
+        imbalance_ratio: float = 100,
+        profile: str = "exp",
+        max_per_class: int | None = None,
+        val_per_class: int = 0,
+        split_seed: int = 0,
+        augment: Augmentation | None = CropFlip(),  # noqa: B008 (frozen)
+        batch_size: int = 128,
+        drop_last: bool = False,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        self.imbalance_ratio = check_ratio(imbalance_ratio)
+        self.profile = check_choice("profile", profile, PROFILES)
+        self.max_per_class = (
+            None if max_per_class is None else check_integer("max_per_class", max_per_class, 1)
+        )
+        self.val_per_class = check_integer("val_per_class", val_per_class)
+        self.split_seed = check_integer("split_seed", split_seed)
+        self.augment = augment
+        self.batch_size = check_integer("batch_size", batch_size, 1)
+        self.drop_last = check_flag("drop_last", drop_last)
+        self.seed = check_integer("seed", seed)
+
+    def load_source(self) -> Source:
+        raise NotImplementedError
+
+    def ranking(self) -> Sequence[int]:
+        """The labels from the largest class to the smallest."""
+        return range(self.num_classes)
+
+    @cached_property
+    def source(self) -> Source:
+        return self.load_source()
+
+    @cached_property
+    def indices(self) -> dict[str, np.ndarray]:
+        """The `train` and `val` images' positions in the source's training set."""
+        ranking, held_out = self.ranking(), self.val_per_class
+        positions = shuffled_by_class(self.source.train.labels, ranking, self.split_seed)
+        largest = self.max_per_class or max(1, len(positions[0]) - held_out)
+        counts = long_tail_counts(self.num_classes, largest, self.imbalance_ratio, self.profile)
+        for label, available, count in zip(ranking, positions, counts, strict=True):
+            if len(available) < count + held_out:
+                raise UserError(
+                    f"The class {self.class_names[label]!r} has {len(available)} images, but the split needs "
+                    f"{count + held_out}. Lower max_per_class{' or val_per_class' if held_out else ''}."
+                )
+        return {
+            "train": np.concatenate([each[:count] for each, count in zip(positions, counts, strict=True)]),
+            "val": np.concatenate([each[len(each) - held_out :] for each in positions]),
+        }
+
+    @cached_property
+    def train_split(self) -> Split:
+        return self.source.train.take(self.indices["train"])
+
+    @property
+    def class_names(self) -> list[str]:
+        return self.source.class_names
+
+    @property
+    def num_classes(self) -> int:
+        return len(self.class_names)
+
+    @property
+    def class_counts(self) -> list[int]:
+        """Training images per class, indexed by label."""
+        return np.bincount(self.train_split.labels, minlength=self.num_classes).tolist()
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return Preprocessing(self.train_split.pixels.shape[1:3], self.mean, self.std)
+
+    def digest(self) -> str:
+        """Equal for the same images and labels, wherever they were read from."""
+        digest = hashlib.sha256()
+        for split in (self.train_split, self.source.train.take(self.indices["val"]), self.source.test):
+            for array in split:
+                digest.update(np.ascontiguousarray(array))
+        return digest.hexdigest()
+
+    def setup(self, stage: str = "fit") -> None:
+        if self.drop_last and (size := len(self.train_split.labels)) < self.batch_size:
+            raise UserError(
+                f"This recipe drops partial batches, and the {size} training images do not fill one of "
+                f"{self.batch_size}. Set recipe.batch_size to at most {size}."
+            )
+        if self.trainer and self.trainer.world_size > 1:
+            raise UserError("Training on several devices is not supported yet. Use one device.")
+
+    def train_dataloader(self) -> TrainBatches:
+        """The module being trained picks the samplers. Outside a Trainer each pass is a new, shuffled epoch."""
+        self.setup()
+        trainer = self.trainer
+        return TrainBatches(
+            *self._on_device(self.train_split),
+            self.preprocessing,
+            self.augment,
+            self.batch_size,
+            self.drop_last,
+            self.seed,
+            next_epoch=(lambda: trainer.current_epoch) if trainer else itertools.count().__next__,
+            samplers=getattr(
+                trainer and trainer.lightning_module, "samplers", lambda epoch: [ShuffleSampler]
+            ),
+        )
+
+    def val_dataloader(self) -> Any:
+        """Empty unless `val_per_class` is set: the test split never stands in for it."""
+        if not self.val_per_class:
+            return []
+        return OrderedBatches(
+            *self._on_device(self.source.train.take(self.indices["val"])), self.preprocessing
+        )
+
+    def test_dataloader(self) -> OrderedBatches:
+        return OrderedBatches(*self._on_device(self.source.test), self.preprocessing)
+
+    def _on_device(self, split: Split) -> tuple[Tensor, Tensor]:
+        device = self.trainer.strategy.root_device if self.trainer else "cpu"
+        return torch.tensor(split.pixels, device=device).contiguous(), torch.tensor(
+            split.labels, device=device
+        )

@@ -1,0 +1,49 @@
+"""Numba kernels that speed up training on a CPU. PyTorch's own operators compute the same functions.
+
+Numba refreshes a compiled function only when its own file changes: after editing `arrays.py` or
+`tiles.py`, delete this folder's `__pycache__`.
+"""
+
+import sys
+
+import torch
+from torch import Tensor, nn
+
+# Below this a step gains less than compiling the kernels costs a short run.
+MIN_ELEMENTS = 2**18
+
+
+def suits(features: Tensor) -> bool:
+    """Whether these activations may go through the kernels, which tracers and torch.func cannot follow."""
+    return (
+        not torch.compiler.is_compiling()
+        and sys.platform == "linux"  # elsewhere Numba and PyTorch would each start their own threads
+        and features.is_cpu
+        and type(features) is Tensor
+        and features.dtype in (torch.bfloat16, torch.float32)
+        and features.numel() >= MIN_ELEMENTS
+        and features.is_contiguous(memory_format=torch.channels_last)
+        and not torch.jit.is_tracing()
+        and not torch._C._are_functorch_transforms_active()
+    )
+
+
+def convolve(conv: nn.Conv2d, features: Tensor) -> Tensor:
+    """`conv(features)`."""
+    if conv.training and suits(features):
+        from ltlearn.vision.kernels import convolution
+
+        if convolution.supports(conv, features):
+            return convolution.Conv3x3.apply(features, conv.weight)
+    return conv(features)
+
+
+def normalize_add_relu(norm: nn.Module, features: Tensor, shortcut: Tensor | None = None) -> Tensor:
+    """`relu(norm(features) + shortcut)`."""
+    if norm.training and suits(features):
+        from ltlearn.vision.kernels import batch_norm
+
+        if batch_norm.supports(norm):
+            return batch_norm.NormAddRelu.apply(features, shortcut, norm.weight, norm.bias, norm)
+    normalized = norm(features)
+    return torch.relu_(normalized if shortcut is None else normalized.add_(shortcut))

@@ -1,0 +1,1 @@
+"""One LightningModule per kind of training step."""

@@ -1,0 +1,78 @@
+"""What every method shares: the optimiser, the schedule and evaluation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from torch import Tensor, nn
+
+from ltlearn.errors import UserError
+from ltlearn.vision.data.batches import TrainBatches
+from ltlearn.vision.data.samplers import SamplerFactory, ShuffleSampler
+from ltlearn.vision.recipe import Recipe
+from ltlearn.vision.scoring import TallyMetric
+
+
+class ImageMethod(pl.LightningModule):
+    """Subclasses write `training_step`, and `samplers` if they need other batches than shuffled ones.
+
+    Whatever changes during training is computed from the epoch, so resuming needs no state but weights.
+    """
+
+    def __init__(self, network: nn.Module, recipe: Recipe | None = None) -> None:
+        super().__init__()
+        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.recipe = recipe or Recipe()
+        self._tallies: list[TallyMetric] = []
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.network(images)
+
+    def samplers(self, epoch: int) -> Sequence[SamplerFactory]:
+        """Our DataModules ask for these. One sampler gives a `Batch` per step, several a tuple of them."""
+        return [ShuffleSampler]
+
+    @property
+    def epochs(self) -> int:
+        if self.trainer.max_epochs is None or self.trainer.max_epochs < 1:
+            raise UserError("The schedule needs the length of the run: give the Trainer max_epochs.")
+        return self.trainer.max_epochs
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.recipe.optimizer(self.network)
+
+    def on_train_start(self) -> None:
+        samplers = self.samplers(self.epochs - 1)
+        ignored = len(samplers) == 1 and samplers[0] is not ShuffleSampler
+        if ignored and not isinstance(self.trainer.train_dataloader, TrainBatches):
+            raise UserError(
+                "Only ltlearn's DataModules take the module's sampler. Give it to your DataLoader instead."
+            )
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
+        elapsed = self.current_epoch + batch_idx / self.trainer.num_training_batches
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.recipe.rate(elapsed, self.epochs)
+
+    def validation_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> None:
+        images, labels = batch
+        with torch.autocast(self.device.type, enabled=False):
+            logits = self(images)
+        if not self._tallies:
+            self._tallies.append(TallyMetric(logits.shape[1]).to(self.device))
+        self._tallies[0].update(logits, labels)
+
+    def test_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> None:
+        self.validation_step(batch, batch_idx)
+
+    def on_validation_epoch_end(self) -> None:
+        self._log_tally("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._log_tally("test")
+
+    def _log_tally(self, split: str) -> None:
+        class_counts = getattr(self.trainer.datamodule, "class_counts", None)  # type: ignore[attr-defined]
+        metrics = self._tallies.pop().tally().metrics(split, class_counts)
+        self.log_dict({name: float(value) for name, value in metrics.items() if value is not None})

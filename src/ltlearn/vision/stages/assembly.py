@@ -1,0 +1,48 @@
+"""The config's groups as objects."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from torch import nn
+
+from ltlearn.building import build, call, factory, missing_arguments
+from ltlearn.errors import UserError
+from ltlearn.vision.data.datamodule import LongTailedDataModule
+from ltlearn.vision.methods.base import ImageMethod
+from ltlearn.vision.recipe import Recipe
+
+Config = Mapping[str, Any]
+# The recipe's keys that the data module takes; the optimiser gets the others.
+_BATCHING = ("batch_size", "drop_last")
+
+
+def build_data(config: Config) -> LongTailedDataModule:
+    spec = {key: value for key, value in config["dataset"].items() if key != "name"}
+    batching = {key: config["recipe"][key] for key in _BATCHING}
+    augment = build("augment", config["augment"])
+    data = call("dataset", factory("dataset", spec), augment=augment, seed=config["seed"], **batching)
+    data.setup()
+    return data
+
+
+def build_recipe(config: Config) -> Recipe:
+    return build("recipe", {key: value for key, value in config["recipe"].items() if key not in _BATCHING})
+
+
+def build_method(config: Config, network: nn.Module, data: LongTailedDataModule) -> ImageMethod:
+    """A method gets each config group that its constructor names, so a new axis needs no code here."""
+    facts = {"class_counts": data.class_counts, "num_classes": data.num_classes}
+    method = factory("method", config["method"], facts | {"network": network, "recipe": build_recipe(config)})
+    groups = {
+        name: build(name, config[name], facts)
+        for name in missing_arguments(method)
+        if _is_part(config.get(name))
+    }
+    module = call("method", method, **groups)
+    if not isinstance(module, ImageMethod):
+        raise UserError(f"method: {type(module).__name__} must derive from ltlearn.vision.ImageMethod.")
+    return module
+
+
+def _is_part(node: Any) -> bool:
+    return isinstance(node, Mapping) and "_target_" in node

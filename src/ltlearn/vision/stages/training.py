@@ -1,0 +1,117 @@
+"""One stage of training: a Lightning Trainer that resumes from its folder."""
+
+import logging
+import signal
+import threading
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
+
+from ltlearn.errors import UserError, check_integer
+from ltlearn.runs.loggers import Logger
+from ltlearn.vision.stages.checkpoints import EpochCheckpoints, SafetensorsIO
+from ltlearn.vision.stages.hardware import fastest_precision, reuse_freed_memory
+from ltlearn.vision.stages.history import History, Monitor
+from ltlearn.vision.stages.progress import StageProgress
+
+log = logging.getLogger(__name__)
+_FIXED = {
+    "logger": False,
+    "enable_checkpointing": False,
+    "enable_progress_bar": False,
+    "enable_model_summary": False,
+    "use_distributed_sampler": False,
+    "limit_val_batches": 0,  # monitors validate, with the code that tests
+}
+# They would end a stage before its schedule does, and the run would be reported as whole.
+_EARLY_STOPS = ("max_steps", "max_time", "fast_dev_run")
+
+
+def trainer_options(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The `trainer` node as checked Trainer arguments, with `precision: auto` worked out."""
+    check_integer("trainer.max_epochs", config["max_epochs"], 1)
+    if refused := [key for key in _EARLY_STOPS if key in config]:
+        raise UserError(f"trainer.{refused[0]} would cut the schedule short. Set trainer.max_epochs instead.")
+    options = {**config, "precision": None if config["precision"] == "auto" else config["precision"]}
+    try:
+        with _quiet_lightning():
+            trainer = pl.Trainer(**options, **_FIXED)
+    except (MisconfigurationException, TypeError, ValueError, RuntimeError) as error:
+        raise UserError(f"trainer: {str(error).splitlines()[0]}") from error
+    if trainer.world_size > 1:
+        raise UserError("Training on several devices is not supported yet. Set trainer.devices=1.")
+    if options["precision"] is None:
+        return options | {"precision": fastest_precision(trainer.strategy.root_device)}
+    if trainer.precision not in ("32-true", "bf16-mixed", "16-mixed"):
+        raise UserError(
+            f"trainer.precision must be auto, 32-true, bf16-mixed or 16-mixed, not {config['precision']}."
+        )
+    return options | {"precision": trainer.precision}
+
+
+def train_stage(
+    name: str,
+    module: pl.LightningModule,
+    data: pl.LightningDataModule,
+    options: Mapping[str, Any],
+    checkpoints_folder: Path,
+    seed: int,
+    loggers: Sequence[Logger],
+    monitors: Sequence[Monitor] = (),
+) -> float:
+    """Train `module` in place, from its last checkpoint if it has one. Returns the stage's seconds."""
+    reuse_freed_memory()
+    history = History(name, seed, loggers, monitors)
+    progress, checkpoints = StageProgress(history), EpochCheckpoints(checkpoints_folder / name)
+    if latest := checkpoints.latest():
+        log.info("Resuming from %s", latest)
+    with _quiet_lightning():
+        trainer = pl.Trainer(**options, **_FIXED, callbacks=[history, progress], plugins=[SafetensorsIO()])
+        trainer.callbacks.append(checkpoints)  # type: ignore[attr-defined]
+        try:
+            with _ordinary_signals(trainer):
+                trainer.fit(module, datamodule=data, ckpt_path=latest)
+        finally:
+            progress.close()
+    module.to(trainer.strategy.root_device)  # Lightning has moved it to the CPU
+    return history.seconds
+
+
+@contextmanager
+def _ordinary_signals(trainer: pl.Trainer) -> Iterator[None]:
+    """Lightning exits with 0 on SIGTERM. On Ctrl-C it exits even from a notebook, and ignores the next one."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    except SystemExit:
+        if trainer.received_sigterm:
+            log.info("Stopped by SIGTERM. The same command resumes the run.")
+            raise SystemExit(128 + signal.SIGTERM) from None
+        if trainer.interrupted:
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            for number, handler in handlers.items():
+                signal.signal(number, handler or signal.SIG_DFL)
+
+
+@contextmanager
+def _quiet_lightning() -> Iterator[None]:
+    loggers = {
+        logger: logger.level for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric"))
+    }
+    for logger in loggers:
+        logger.setLevel(logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=FutureWarning, module="pytorch_lightning")
+            yield
+    finally:
+        for logger, level in loggers.items():
+            logger.setLevel(level)

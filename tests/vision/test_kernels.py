@@ -1,0 +1,162 @@
+"""The CPU kernels against PyTorch in float64."""
+
+import copy
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+from torch.nn import functional
+
+from ltlearn.vision import CifarResNet, Classifier, kernels
+from ltlearn.vision.kernels import arrays, batch_norm, convolution, tiles
+
+needs_threads = pytest.mark.skipif(not arrays.SHARES_THREADS, reason="Numba has no OpenMP here")
+needs_bf16 = pytest.mark.skipif(
+    not (tiles.AVAILABLE and arrays.SHARES_THREADS), reason="needs AVX512-BF16, no AMX"
+)
+BF16_ROUNDING = 2**-8
+
+
+def features(*shape, dtype=torch.bfloat16, mean=0.0):
+    return (
+        (torch.randn(shape) + mean).to(dtype).contiguous(memory_format=torch.channels_last).requires_grad_()
+    )
+
+
+def exact(tensor):
+    return tensor.detach().double().requires_grad_()
+
+
+def assert_near(actual, expected, tolerance):
+    torch.testing.assert_close(
+        actual.double(), expected, rtol=tolerance, atol=1e-4 * expected.abs().max().item()
+    )
+
+
+@given(
+    shape=st.tuples(st.integers(1, 5), st.sampled_from([1, 3, 16, 40]), st.integers(2, 9), st.integers(2, 9)),
+    dtype=st.sampled_from([torch.bfloat16, torch.float32]),
+    with_shortcut=st.booleans(),
+    seed=st.integers(0, 99),
+)
+def test_norm_add_relu_and_its_gradients(shape, dtype, with_shortcut, seed):
+    torch.manual_seed(seed)
+    norm = nn.BatchNorm2d(shape[1])
+    nn.init.normal_(norm.weight), nn.init.normal_(norm.bias)
+    reference = copy.deepcopy(norm).double()
+    inputs = [features(*shape, dtype=dtype, mean=2.0) for _ in range(1 + with_shortcut)]
+    exact_inputs = [exact(each) for each in inputs]
+
+    out = batch_norm.NormAddRelu.apply(
+        inputs[0], inputs[1] if with_shortcut else None, norm.weight, norm.bias, norm
+    )
+    expected = (reference(exact_inputs[0]) + sum(exact_inputs[1:])).relu()
+    grad = torch.randn(shape).to(dtype)
+    actual_grads = torch.autograd.grad(out, [*inputs, *norm.parameters()], grad)
+    expected_grads = torch.autograd.grad(expected, [*exact_inputs, *reference.parameters()], grad.double())
+
+    pairs = zip(
+        [out, *actual_grads, *norm.buffers()], [expected, *expected_grads, *reference.buffers()], strict=True
+    )
+    for actual, wanted in pairs:
+        assert_near(actual, wanted.double(), BF16_ROUNDING if actual.dtype == torch.bfloat16 else 1e-4)
+
+
+def test_variance_survives_a_mean_far_from_zero():
+    norm = nn.BatchNorm2d(16, momentum=1.0)
+    x = features(64, 16, 16, 16, dtype=torch.float32, mean=1e4)
+    batch_norm.NormAddRelu.apply(x, None, norm.weight, norm.bias, norm)
+    assert_near(norm.running_var, x.detach().double().var((0, 2, 3)), 1e-4)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+def test_nan_is_not_hidden_by_the_relu(dtype):
+    norm, x = nn.BatchNorm2d(4), features(2, 4, 3, 3, dtype=dtype).detach()
+    x[1, 2, 0, 0] = torch.nan
+    out = batch_norm.NormAddRelu.apply(x, None, norm.weight, norm.bias, norm)
+    assert out.isnan().all((0, 2, 3)).tolist() == [False, False, True, False]
+
+
+@needs_bf16
+@given(
+    images=st.integers(1, 7),
+    height=st.integers(1, 19),
+    channels_and_width=st.sampled_from([(16, 16), (16, 48), (32, 8), (32, 24), (64, 8), (96, 16), (128, 8)]),
+    channels_last_weight=st.booleans(),
+    seed=st.integers(0, 99),
+)
+def test_convolution_and_its_gradients(images, height, channels_and_width, channels_last_weight, seed):
+    torch.manual_seed(seed)
+    channels, width = channels_and_width
+    conv = nn.Conv2d(channels, channels, 3, padding=1, bias=False)
+    conv = conv.to(memory_format=torch.channels_last) if channels_last_weight else conv
+    x, grad = (
+        features(images, channels, height, width),
+        torch.randn(images, channels, height, width).bfloat16(),
+    )
+    assert convolution.supports(conv, x)
+    exact_x, exact_weight = exact(x), exact(conv.weight.bfloat16())
+
+    out = convolution.Conv3x3.apply(x, conv.weight)
+    expected = functional.conv2d(exact_x, exact_weight, padding=1)
+    grad_x, grad_weight = torch.autograd.grad(out, [x, conv.weight], grad)
+    expected_x, expected_weight = torch.autograd.grad(expected, [exact_x, exact_weight], grad.double())
+
+    assert_near(out, expected, BF16_ROUNDING)
+    assert_near(grad_x, expected_x, BF16_ROUNDING)
+    assert_near(grad_weight, expected_weight, 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("channels", "width", "options"),
+    [
+        (16, 28, {}),
+        (48, 16, {}),
+        (32, 12, {}),
+        (32, 16, {"stride": 2}),
+        (32, 16, {"groups": 2}),
+        (32, 16, {"bias": True}),
+    ],
+)
+def test_other_convolutions_are_left_to_pytorch(channels, width, options):
+    conv = nn.Conv2d(channels, channels, 3, **{"padding": 1, "bias": False} | options)
+    assert not convolution.supports(conv, features(2, channels, 8, width))
+
+
+def gradient(network, images, labels, bf16):
+    with torch.autocast("cpu", enabled=bf16):
+        loss = functional.cross_entropy(network(images), labels)
+    return torch.cat(
+        [grad.flatten().double() for grad in torch.autograd.grad(loss, list(network.parameters()))]
+    )
+
+
+@needs_threads
+@pytest.mark.parametrize("bf16", [False, pytest.param(True, marks=needs_bf16)])
+def test_a_network_is_as_exact_with_the_kernels_as_without(bf16, monkeypatch):
+    torch.manual_seed(0)
+    network = Classifier(CifarResNet(depth=14), 10).to(memory_format=torch.channels_last)
+    images, labels = features(65, 3, 32, 32, dtype=torch.float32).detach(), torch.randint(10, (65,))
+    expected = gradient(copy.deepcopy(network).double(), images.double(), labels, bf16=False)
+    fast = gradient(network, images, labels, bf16)
+    monkeypatch.setattr(kernels, "MIN_ELEMENTS", 2**62)
+    plain = gradient(network, images, labels, bf16)
+
+    assert not torch.equal(fast, plain), "the kernels were not used"
+    assert (fast - expected).norm() < 1.2 * (plain - expected).norm() + 2e-3 * expected.norm()
+
+
+def test_torch_func_can_differentiate_the_network_twice():
+    backbone = CifarResNet(depth=8).to(memory_format=torch.channels_last)
+    images = features(16, 3, 32, 32, dtype=torch.float32).detach()
+
+    def energy(scale):
+        buffers = {name: value.clone() for name, value in backbone.named_buffers()}
+        return (
+            torch.func.functional_call(backbone, buffers, (images + scale * images.square(),)).square().mean()
+        )
+
+    second = torch.func.grad(torch.func.grad(energy))(torch.tensor(0.5))
+    assert second.isfinite() and second != 0
