@@ -13,16 +13,12 @@ from ltlearn.vision import CifarResNet, Classifier, kernels
 from ltlearn.vision.kernels import arrays, batch_norm, convolution, tiles
 
 needs_threads = pytest.mark.skipif(not arrays.SHARES_THREADS, reason="Numba has no OpenMP here")
-needs_bf16 = pytest.mark.skipif(
-    not (tiles.AVAILABLE and arrays.SHARES_THREADS), reason="needs AVX512-BF16, no AMX"
-)
+needs_bf16 = pytest.mark.skipif(not (tiles.AVAILABLE and arrays.SHARES_THREADS), reason="needs AVX512-BF16, no AMX")
 BF16_ROUNDING = 2**-8
 
 
 def features(*shape, dtype=torch.bfloat16, mean=0.0):
-    return (
-        (torch.randn(shape) + mean).to(dtype).contiguous(memory_format=torch.channels_last).requires_grad_()
-    )
+    return (torch.randn(shape) + mean).to(dtype).contiguous(memory_format=torch.channels_last).requires_grad_()
 
 
 def exact(tensor):
@@ -30,9 +26,7 @@ def exact(tensor):
 
 
 def assert_near(actual, expected, tolerance):
-    torch.testing.assert_close(
-        actual.double(), expected, rtol=tolerance, atol=1e-4 * expected.abs().max().item()
-    )
+    torch.testing.assert_close(actual.double(), expected, rtol=tolerance, atol=1e-4 * expected.abs().max().item())
 
 
 @given(
@@ -49,17 +43,13 @@ def test_norm_add_relu_and_its_gradients(shape, dtype, with_shortcut, seed):
     inputs = [features(*shape, dtype=dtype, mean=2.0) for _ in range(1 + with_shortcut)]
     exact_inputs = [exact(each) for each in inputs]
 
-    out = batch_norm.NormAddRelu.apply(
-        inputs[0], inputs[1] if with_shortcut else None, norm.weight, norm.bias, norm
-    )
+    out = batch_norm.NormAddRelu.apply(inputs[0], inputs[1] if with_shortcut else None, norm.weight, norm.bias, norm)
     expected = (reference(exact_inputs[0]) + sum(exact_inputs[1:])).relu()
     grad = torch.randn(shape).to(dtype)
     actual_grads = torch.autograd.grad(out, [*inputs, *norm.parameters()], grad)
     expected_grads = torch.autograd.grad(expected, [*exact_inputs, *reference.parameters()], grad.double())
 
-    pairs = zip(
-        [out, *actual_grads, *norm.buffers()], [expected, *expected_grads, *reference.buffers()], strict=True
-    )
+    pairs = zip([out, *actual_grads, *norm.buffers()], [expected, *expected_grads, *reference.buffers()], strict=True)
     for actual, wanted in pairs:
         assert_near(actual, wanted.double(), BF16_ROUNDING if actual.dtype == torch.bfloat16 else 1e-4)
 
@@ -128,9 +118,7 @@ def test_other_convolutions_are_left_to_pytorch(channels, width, options):
 def gradient(network, images, labels, bf16):
     with torch.autocast("cpu", enabled=bf16):
         loss = functional.cross_entropy(network(images), labels)
-    return torch.cat(
-        [grad.flatten().double() for grad in torch.autograd.grad(loss, list(network.parameters()))]
-    )
+    return torch.cat([grad.flatten().double() for grad in torch.autograd.grad(loss, list(network.parameters()))])
 
 
 @needs_threads
@@ -154,9 +142,7 @@ def test_torch_func_can_differentiate_the_network_twice():
 
     def energy(scale):
         buffers = {name: value.clone() for name, value in backbone.named_buffers()}
-        return (
-            torch.func.functional_call(backbone, buffers, (images + scale * images.square(),)).square().mean()
-        )
+        return torch.func.functional_call(backbone, buffers, (images + scale * images.square(),)).square().mean()
 
     second = torch.func.grad(torch.func.grad(energy))(torch.tensor(0.5))
     assert second.isfinite() and second != 0

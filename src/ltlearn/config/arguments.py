@@ -35,9 +35,7 @@ class Arguments:
         parser.add_argument("--package", "-p")
         parser.add_argument("--info", "-i", nargs="?", const="all")
         parsed, rest = parser.parse_known_args(words)
-        valued = [
-            f"--{name}={value}" for name, value in vars(parsed).items() if value and name != "config_dir"
-        ]
+        valued = [f"--{name}={value}" for name, value in vars(parsed).items() if value and name != "config_dir"]
         flags = [word for word in rest if word.startswith("-")]
         return cls([word for word in rest if word not in flags], parsed.config_dir, flags + valued)
 

@@ -136,9 +136,7 @@ def _diagnose(words: list[str], folder: Path | None) -> str:
     fitting = [kind for kind, attempt in kinds.items() if _try(attempt, folder) is not None]
     if fitting and "dataset" not in named:
         chosen = kinds[fitting[0]]
-    elif (
-        fitting and _try(chosen, folder) is None and _try([f"dataset={named['dataset']}"], folder) is not None
-    ):
+    elif fitting and _try(chosen, folder) is None and _try([f"dataset={named['dataset']}"], folder) is not None:
         return (
             f"experiment={named.get('experiment')} is for {fitting[0]} and does not fit "
             f"dataset={named['dataset']}. Change one of the two."

@@ -36,9 +36,7 @@ class ClassTally:
             groups = np.array([shot_group(count) for count in train_counts])[present]
             for name in ("many", "medium", "few"):
                 figures[name] = float(recall[groups == name].mean()) if name in groups else None
-        figures["macro_f1"] = float(
-            np.mean(2 * self.correct[present] / (self.support + self.predicted)[present])
-        )
+        figures["macro_f1"] = float(np.mean(2 * self.correct[present] / (self.support + self.predicted)[present]))
         figures["ece"] = float(np.abs(self.overconfidence).sum() / size)
         return {f"{split}/{name}": value for name, value in figures.items()}
 
@@ -61,9 +59,7 @@ class ClassTally:
                 "precision": _ratio(correct, predicted),
                 "f1": _ratio(2 * correct, support + predicted) if support else None,
             }
-            for label, (name, train_count, support, predicted, correct) in enumerate(
-                zip(*columns, strict=True)
-            )
+            for label, (name, train_count, support, predicted, correct) in enumerate(zip(*columns, strict=True))
         ]
 
 

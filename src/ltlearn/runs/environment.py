@@ -23,9 +23,7 @@ _CPU_FEATURES = ("avx2", "avx512f", "avx512_bf16", "amx_bf16", "bf16")
 
 def describe_environment() -> dict[str, Any]:
     versions = {"python": platform.python_version()}
-    versions |= {
-        name: importlib.metadata.version(name) for key, name in _PACKAGES.items() if key in sys.modules
-    }
+    versions |= {name: importlib.metadata.version(name) for key, name in _PACKAGES.items() if key in sys.modules}
     cpu = _cpu_info()
     flags = cpu.get("flags", cpu.get("Features", "")).split()
     torch = sys.modules.get("torch")
@@ -37,9 +35,7 @@ def describe_environment() -> dict[str, Any]:
             "cpu_features": [feature for feature in _CPU_FEATURES if feature in flags],
             "cores": os.cpu_count(),
             "torch_threads": torch.get_num_threads() if torch else None,
-            "gpus": [torch.cuda.get_device_name(i) for i in range(torch.cuda.device_count())]
-            if torch
-            else [],
+            "gpus": [torch.cuda.get_device_name(i) for i in range(torch.cuda.device_count())] if torch else [],
         },
     }
 

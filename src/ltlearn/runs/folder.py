@@ -43,9 +43,7 @@ class RunFolder:
             raise UserError(f"{self.path} is a file, not a run folder. {_REMEDY}")
         if not self.record.exists():
             if taken := [file.name for file in vars(self).values() if file != self.path and file.exists()]:
-                raise UserError(
-                    f"{self.path} is not a run folder, and its {taken[0]} would be lost. {_REMEDY}"
-                )
+                raise UserError(f"{self.path} is not a run folder, and its {taken[0]} would be lost. {_REMEDY}")
             return
         _read_versioned(self.record)
         if self.config.exists() and (changed := differences(_read(self.config), config)):
@@ -76,10 +74,7 @@ class RunFolder:
             yield
 
     def finish(self, metrics: Metrics) -> None:
-        defined = {
-            key: value if value is not None and math.isfinite(value) else None
-            for key, value in metrics.items()
-        }
+        defined = {key: value if value is not None and math.isfinite(value) else None for key, value in metrics.items()}
         write_json(self.metrics, defined)
 
     def _check_run(self, config: Mapping[str, Any], data_digest: str) -> None:

@@ -20,9 +20,7 @@ FREE_KEYS = (
 def flatten(tree: Any, prefix: str = "") -> dict[str, Any]:
     if not isinstance(tree, Mapping):
         return {prefix.removesuffix("."): tree}
-    return {
-        key: leaf for name, node in tree.items() for key, leaf in flatten(node, f"{prefix}{name}.").items()
-    }
+    return {key: leaf for name, node in tree.items() for key, leaf in flatten(node, f"{prefix}{name}.").items()}
 
 
 def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:

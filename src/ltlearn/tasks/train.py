@@ -28,9 +28,7 @@ def main(request: Request) -> Run:
                 with log_to_file(folder.log):
                     log.info("To resume or reprint this run: %s", request.command)
                     known = {"folder": folder.path, "config": config}
-                    loggers = [
-                        build(f"logger.{name}", spec, known) for name, spec in config["logger"].items()
-                    ]
+                    loggers = [build(f"logger.{name}", spec, known) for name, spec in config["logger"].items()]
                     folder.finish(job.run(folder, loggers))
     run = Run.open(folder.path)
     print_summary(run)

@@ -45,9 +45,7 @@ class ImageModel:
     preprocessing: Preprocessing
 
     def save(self, folder: Path) -> None:
-        weights = {
-            name: value.detach().cpu().contiguous() for name, value in self.network.state_dict().items()
-        }
+        weights = {name: value.detach().cpu().contiguous() for name, value in self.network.state_dict().items()}
         write_bytes(folder / "weights.safetensors", safetensors.torch.save(weights))
         card = {
             "parts": self.parts,
@@ -104,8 +102,6 @@ def _check_trusted(parts: Any, trusted: Collection[str]) -> None:
         if isinstance(value, list):
             _check_trusted(dict(enumerate(value)), trusted)
         if key.endswith("_target_") and (not isinstance(value, str) or value not in trusted):
-            raise UserError(
-                f"This model is built from {value}. If you trust that code, pass trust=[{value!r}]."
-            )
+            raise UserError(f"This model is built from {value}. If you trust that code, pass trust=[{value!r}].")
         if isinstance(value, str) and "${" in value:
             raise UserError(f"This model's {key} holds an interpolation, which ltlearn never saves.")

@@ -25,9 +25,7 @@ class TallyMetric(torchmetrics.Metric):
         super().__init__()
         for name in ("support", "predicted", "correct"):
             self.add_state(name, torch.zeros(num_classes, dtype=torch.long), dist_reduce_fx="sum")
-        self.add_state(
-            "overconfidence", torch.zeros(CALIBRATION_BINS, dtype=torch.long), dist_reduce_fx="sum"
-        )
+        self.add_state("overconfidence", torch.zeros(CALIBRATION_BINS, dtype=torch.long), dist_reduce_fx="sum")
 
     def update(self, logits: Tensor, labels: Tensor) -> None:
         confidence, prediction = logits.float().softmax(1).max(1)

@@ -29,12 +29,8 @@ OPERATIONS: dict[str, Callable[[Tensor, float], Tensor]] = {
     "ShearY": lambda images, s: functional.affine(
         images, 0, [0, 0], 1, [0, math.degrees(math.atan(0.3 * s))], center=[0, 0]
     ),
-    "TranslateX": lambda images, s: functional.affine(
-        images, 0, [int(_MAX_SHIFT * images.shape[3] * s), 0], 1, [0, 0]
-    ),
-    "TranslateY": lambda images, s: functional.affine(
-        images, 0, [0, int(_MAX_SHIFT * images.shape[2] * s)], 1, [0, 0]
-    ),
+    "TranslateX": lambda images, s: functional.affine(images, 0, [int(_MAX_SHIFT * images.shape[3] * s), 0], 1, [0, 0]),
+    "TranslateY": lambda images, s: functional.affine(images, 0, [0, int(_MAX_SHIFT * images.shape[2] * s)], 1, [0, 0]),
 }
 
 

@@ -31,9 +31,7 @@ class Preprocessing:
     def normalize(self, pixels: Tensor) -> Tensor:
         """uint8 (N, H, W, C) to a network's input."""
         rows = pixels.float().flatten(2)  # whole rows vectorise; three channels do not
-        mean, std = (
-            255 * rows.new_tensor(values).repeat(pixels.shape[2]) for values in (self.mean, self.std)
-        )
+        mean, std = (255 * rows.new_tensor(values).repeat(pixels.shape[2]) for values in (self.mean, self.std))
         return rows.sub_(mean).div_(std).view(pixels.shape).permute(0, 3, 1, 2)
 
 

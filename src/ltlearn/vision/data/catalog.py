@@ -44,15 +44,11 @@ class PublicData:
             is_digits = self.class_names is not None and self.class_names[0] == "0"
             labels = numbers % 10 if is_digits else np.argsort(np.argsort(numbers))
         else:
-            official = (
-                sorted(keys) if self.class_names is None else [_spelling(name) for name in self.class_names]
-            )
+            official = sorted(keys) if self.class_names is None else [_spelling(name) for name in self.class_names]
             for name, key in zip(names, keys, strict=True):
                 if key not in official:
                     expected = ", ".join(self.class_names or ())
-                    raise UserError(
-                        f"{where} has a class {name!r}, but those of {self.title} are: {expected}."
-                    )
+                    raise UserError(f"{where} has a class {name!r}, but those of {self.title} are: {expected}.")
             labels = np.array([official.index(key) for key in keys])
         if len(set(labels.tolist())) < len(names):
             raise UserError(f"{where} names a class twice: {', '.join(names)}.")

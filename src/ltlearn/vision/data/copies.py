@@ -26,9 +26,7 @@ def find_class_folders(root: Path, data: PublicData) -> Copy | None:
         named = {folder.name.lower(): folder for folder in _subfolders(parent)}
         if all(split in named and _subfolders(named[split]) for split in SPLITS):
             suffixes = set(Image.registered_extensions()) - {".pdf", ".h5", ".hdf", ".ps"}
-            train, test = (
-                {f.name: _files(f, suffixes) for f in _subfolders(named[split])} for split in SPLITS
-            )
+            train, test = ({f.name: _files(f, suffixes) for f in _subfolders(named[split])} for split in SPLITS)
             files = [file for split in (train, test) for images in split.values() for file in images]
             return Copy(files, partial(_read_class_folders, named["train"], train, test, data))
     return None
@@ -44,9 +42,7 @@ def _read_class_folders(
 
     def read(split: dict[str, list[Path]]) -> Split:
         pixels = _decode_all(((file, str(file)) for files in split.values() for file in files), data)
-        return Split(
-            pixels, np.array([label_of[name] for name, files in split.items() for _ in files], np.int64)
-        )
+        return Split(pixels, np.array([label_of[name] for name, files in split.items() for _ in files], np.int64))
 
     return Source(read(train), read(test), class_names)
 
@@ -59,9 +55,7 @@ def find_parquet(root: Path, data: PublicData) -> Copy | None:
         return None
     for shards in (train, test):
         if len(folders := sorted({str(file.parent) for file in shards})) > 1:
-            raise UserError(
-                f"There are Parquet files in both {folders[0]} and {folders[1]}. Name one as the root."
-            )
+            raise UserError(f"There are Parquet files in both {folders[0]} and {folders[1]}. Name one as the root.")
         if (match := _SHARD.search(shards[0].name)) and int(match[1]) != len(shards):
             raise UserError(f"{shards[0]} is one of {int(match[1])} files, but {len(shards)} are there.")
 
@@ -96,21 +90,14 @@ def _read_parquet(files: list[Path], data: PublicData) -> tuple[Split, list[str]
         raise UserError(f"{files[0].parent} has rows without image bytes or without a label.")
 
     values = np.array(table[label].to_pylist())
-    features = (
-        json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
-        .get("info", {})
-        .get("features", {})
-    )
+    features = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
     if not (names := features.get(label, {}).get("names")):
         distinct, values = np.unique(values, return_inverse=True)
         names = [str(value) for value in distinct]
     if values.min() < 0 or values.max() >= len(names):
         raise UserError(f"{files[0].parent} has labels outside 0 to {len(names) - 1}.")
     labels, class_names = data.relabel(names, files[0])
-    rows = (
-        (content, f"row {row} of the files beside {files[0]}")
-        for row, content in enumerate(encoded.to_pylist())
-    )
+    rows = ((content, f"row {row} of the files beside {files[0]}") for row, content in enumerate(encoded.to_pylist()))
     return Split(_decode_all(rows, data), labels[values].astype(np.int64)), class_names
 
 
@@ -120,9 +107,7 @@ def _decode_all(images: Iterable[tuple[Path | bytes, str]], data: PublicData) ->
             pixels = decode(image, data.shape[2], name=name)
             if pixels.shape != data.shape:
                 sizes = [f"{shape[1]}x{shape[0]}" for shape in (pixels.shape, data.shape)]
-                raise UserError(
-                    f"{name} is {sizes[0]} pixels, but the images of {data.title} are {sizes[1]}."
-                )
+                raise UserError(f"{name} is {sizes[0]} pixels, but the images of {data.title} are {sizes[1]}.")
             yield pixels
 
     return np.fromiter(checked(), np.dtype((np.uint8, data.shape)))
@@ -140,6 +125,4 @@ def _files(folder: Path, suffixes: set[str]) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(_SYSTEM_NAMES)]
         paths = (Path(parent, name) for name in names if not name.startswith(_SYSTEM_NAMES))
         found += [path for path in paths if path.suffix.lower() in suffixes]
-    return sorted(
-        found, key=lambda path: (re.sub(r"\d+", lambda run: run[0].zfill(12), str(path)), str(path))
-    )
+    return sorted(found, key=lambda path: (re.sub(r"\d+", lambda run: run[0].zfill(12), str(path)), str(path)))

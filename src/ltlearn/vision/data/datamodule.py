@@ -45,9 +45,7 @@ class LongTailedDataModule(pl.LightningDataModule):
         super().__init__()
         self.imbalance_ratio = check_ratio(imbalance_ratio)
         self.profile = check_choice("profile", profile, PROFILES)
-        self.max_per_class = (
-            None if max_per_class is None else check_integer("max_per_class", max_per_class, 1)
-        )
+        self.max_per_class = None if max_per_class is None else check_integer("max_per_class", max_per_class, 1)
         self.val_per_class = check_integer("val_per_class", val_per_class)
         self.split_seed = check_integer("split_seed", split_seed)
         self.augment = augment
@@ -110,7 +108,7 @@ class LongTailedDataModule(pl.LightningDataModule):
         digest = hashlib.sha256()
         for split in (self.train_split, self.source.train.take(self.indices["val"]), self.source.test):
             for array in split:
-                digest.update(np.ascontiguousarray(array))
+                digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     def setup(self, stage: str = "fit") -> None:
@@ -134,24 +132,18 @@ class LongTailedDataModule(pl.LightningDataModule):
             self.drop_last,
             self.seed,
             next_epoch=(lambda: trainer.current_epoch) if trainer else itertools.count().__next__,
-            samplers=getattr(
-                trainer and trainer.lightning_module, "samplers", lambda epoch: [ShuffleSampler]
-            ),
+            samplers=getattr(trainer and trainer.lightning_module, "samplers", lambda epoch: [ShuffleSampler]),
         )
 
     def val_dataloader(self) -> Any:
         """Empty unless `val_per_class` is set: the test split never stands in for it."""
         if not self.val_per_class:
             return []
-        return OrderedBatches(
-            *self._on_device(self.source.train.take(self.indices["val"])), self.preprocessing
-        )
+        return OrderedBatches(*self._on_device(self.source.train.take(self.indices["val"])), self.preprocessing)
 
     def test_dataloader(self) -> OrderedBatches:
         return OrderedBatches(*self._on_device(self.source.test), self.preprocessing)
 
     def _on_device(self, split: Split) -> tuple[Tensor, Tensor]:
         device = self.trainer.strategy.root_device if self.trainer else "cpu"
-        return torch.tensor(split.pixels, device=device).contiguous(), torch.tensor(
-            split.labels, device=device
-        )
+        return torch.tensor(split.pixels, device=device).contiguous(), torch.tensor(split.labels, device=device)

@@ -90,9 +90,7 @@ class SVHNLT(PublicDataModule):
         class_names=DIGITS,
     )
 
-    def __init__(
-        self, root: str | Path | None = None, max_per_class: int | None = 1000, **options: Any
-    ) -> None:
+    def __init__(self, root: str | Path | None = None, max_per_class: int | None = 1000, **options: Any) -> None:
         super().__init__(root, max_per_class=max_per_class, **options)
 
     def ranking(self) -> Sequence[int]:
@@ -119,7 +117,8 @@ class DigitsLT(LongTailedDataModule):
     mean, std = (0.3,), (0.38,)
 
     def __init__(self, imbalance_ratio: float = 10, **options: Any) -> None:
-        super().__init__(imbalance_ratio, **{"augment": CropFlip(padding=1, flip=False)} | options)
+        options.setdefault("augment", CropFlip(padding=1, flip=False))
+        super().__init__(imbalance_ratio, **options)
 
     def load_source(self) -> Source:
         from sklearn.datasets import load_digits

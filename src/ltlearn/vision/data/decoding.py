@@ -24,7 +24,7 @@ def decode(
             return _pixels(opened, channels, resize_to)
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         reason = "not an image" if isinstance(error, Image.UnidentifiedImageError) else error
-        raise UserError(f"Cannot read {name or image} ({reason}). Replace or remove it.") from error
+        raise UserError(f"Cannot read {name or str(image)} ({reason}). Replace or remove it.") from error
 
 
 def _pixels(image: Image.Image, channels: int, resize_to: Sequence[int] | None) -> np.ndarray:

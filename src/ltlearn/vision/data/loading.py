@@ -30,9 +30,7 @@ def default_root(data: PublicData) -> Path:
     return Path(os.environ.get("LTLEARN_DATA") or platformdirs.user_cache_dir("ltlearn")) / data.folder
 
 
-def load_source(
-    data: PublicData, root: Path, cache_dir: Path | None = None, may_download: bool = True
-) -> Source:
+def load_source(data: PublicData, root: Path, cache_dir: Path | None = None, may_download: bool = True) -> Source:
     """The cache lives outside `root`, which may be read-only."""
     copy = _find(data, root) or _download(data, root, may_download)
     cache = (cache_dir or Path(platformdirs.user_cache_dir("ltlearn")) / "decoded") / _cache_name(data, copy)
@@ -91,25 +89,19 @@ def _decode(data: PublicData, copy: Copy) -> Source:
     for name, (pixels, labels) in zip(SPLITS, (source.train, source.test), strict=True):
         fits = pixels.dtype == np.uint8 and pixels.shape == (len(labels), *data.shape)
         if not (fits and len(labels) and labels.min() >= 0 and labels.max() < data.num_classes):
-            raise UserError(
-                f"The {name} split in {where} is empty or does not have the form of {data.title}."
-            )
+            raise UserError(f"The {name} split in {where} is empty or does not have the form of {data.title}.")
     return source
 
 
 def _cache_name(data: PublicData, copy: Copy) -> str:
     states = [(str(file.absolute()), (info := file.stat()).st_size, info.st_mtime_ns) for file in copy.files]
-    return (
-        f"{data.folder}-{hashlib.sha256(repr((CACHE_VERSION, states)).encode()).hexdigest()[:20]}.safetensors"
-    )
+    return f"{data.folder}-{hashlib.sha256(repr((CACHE_VERSION, states)).encode()).hexdigest()[:20]}.safetensors"
 
 
 def _read_cache(cache: Path) -> Source | None:
     try:
         with safetensors.safe_open(cache, "numpy") as file:
-            train, test = (
-                Split(*(file.get_tensor(f"{name}.{field}") for field in Split._fields)) for name in SPLITS
-            )
+            train, test = (Split(*(file.get_tensor(f"{name}.{field}") for field in Split._fields)) for name in SPLITS)
             return Source(train, test, json.loads(file.metadata()["class_names"]))
     except (OSError, safetensors.SafetensorError):
         return None
@@ -124,6 +116,4 @@ def _write_cache(cache: Path, source: Source) -> None:
     try:
         write_bytes(cache, safetensors.numpy.save(arrays, {"class_names": json.dumps(source.class_names)}))
     except OSError as error:
-        log.warning(
-            "Cannot cache the decoded images (%s); set dataset.cache_dir to a writable folder.", error
-        )
+        log.warning("Cannot cache the decoded images (%s); set dataset.cache_dir to a writable folder.", error)

@@ -29,7 +29,7 @@ def find_cifar(root: Path, data: PublicData) -> Copy | None:
     """The Python or the binary version, unpacked or as its archive."""
     for train, test, names in _CIFAR_LAYOUTS[data.num_classes]:
         if files := _find_together(root, [*train, test, names]):
-            return Copy(files, lambda: _read_cifar({file.name: file.read_bytes() for file in files}, data))  # noqa: B023
+            return Copy(files, lambda: _read_cifar({file.name: file.read_bytes() for file in files}, data))
     for version in ("python", "binary"):
         name = f"cifar-{data.num_classes}-{version}.tar"
         for archive in _find_together(root, [name], compressed=True):
@@ -39,9 +39,7 @@ def find_cifar(root: Path, data: PublicData) -> Copy | None:
 
 def find_idx(root: Path, data: PublicData) -> Copy | None:
     """The four MNIST-style files, gzipped or not."""
-    names = [
-        f"{split}-{part}-ubyte" for split in ("train", "t10k") for part in ("images-idx3", "labels-idx1")
-    ]
+    names = [f"{split}-{part}-ubyte" for split in ("train", "t10k") for part in ("images-idx3", "labels-idx1")]
     files = _find_together(root, names, compressed=True)
     return _copy(files, data, lambda: [_read_idx_split(*files[:2]), _read_idx_split(*files[2:])])
 
@@ -67,10 +65,7 @@ def _find_together(root: Path, names: Sequence[str], compressed: bool = False) -
     else:
         folders = [root, *sorted(root.glob("*/")), *sorted(root.glob("*/raw/"))]
     for folder in folders:
-        found = [
-            next((file for end in endings if (file := folder / f"{name}{end}").is_file()), None)
-            for name in names
-        ]
+        found = [next((file for end in endings if (file := folder / f"{name}{end}").is_file()), None) for name in names]
         if all(found):
             return [file for file in found if file]
     return []

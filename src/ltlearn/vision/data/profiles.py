@@ -9,9 +9,7 @@ from ltlearn.errors import UserError, check_choice, check_integer, check_number
 PROFILES = ("exp", "step")
 
 
-def long_tail_counts(
-    num_classes: int, max_per_class: int, imbalance_ratio: float, profile: str = "exp"
-) -> list[int]:
+def long_tail_counts(num_classes: int, max_per_class: int, imbalance_ratio: float, profile: str = "exp") -> list[int]:
     """Class sizes from the largest to the smallest, truncated and never rounded, as published."""
     check_integer("max_per_class", max_per_class, 1)
     factor = 1 / check_ratio(imbalance_ratio)
@@ -29,9 +27,7 @@ def long_tail_counts(
 
 
 def check_ratio(imbalance_ratio: float) -> float:
-    return check_number(
-        "imbalance_ratio, the largest class over the smallest (100, not 0.01),", imbalance_ratio, 1
-    )
+    return check_number("imbalance_ratio, the largest class over the smallest (100, not 0.01),", imbalance_ratio, 1)
 
 
 def shuffled_by_class(labels: np.ndarray, ranking: Sequence[int], split_seed: int) -> list[np.ndarray]:

@@ -51,9 +51,7 @@ class ClassBalancedSampler(EpochSampler):
 
     def draw(self, random: torch.Generator) -> Tensor:
         class_sizes = torch.bincount(self.labels)[self.labels].double()
-        return torch.multinomial(
-            class_sizes ** (self.count_power - 1), len(self), replacement=True, generator=random
-        )
+        return torch.multinomial(class_sizes ** (self.count_power - 1), len(self), replacement=True, generator=random)
 
 
 class ReversedSampler(ClassBalancedSampler):

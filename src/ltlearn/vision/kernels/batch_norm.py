@@ -40,9 +40,7 @@ class NormAddRelu(torch.autograd.Function):
     """`relu(norm(x) + shortcut)` in training mode. Updates the running statistics of `norm`."""
 
     @staticmethod
-    def forward(
-        ctx: Any, x: Tensor, shortcut: Tensor | None, weight: Tensor, bias: Tensor, norm: Any
-    ) -> Tensor:
+    def forward(ctx: Any, x: Tensor, shortcut: Tensor | None, weight: Tensor, bias: Tensor, norm: Any) -> Tensor:
         rows, out = as_rows(x), torch.empty_like(x)
         added = rows[:0] if shortcut is None else as_rows(_like(shortcut, x))
         ctx.statistics = np.empty((2, len(weight)))

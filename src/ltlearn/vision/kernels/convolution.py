@@ -132,9 +132,7 @@ def _convolve_images(x: Array, packed: Array, out: Array, channels: int, first: 
                     if channels == 16:
                         _pixels_by_16(out, to, channels, padded, origin, offsets, packed, 0, 16)
                     else:
-                        _pixels_by_32(
-                            out, to, channels, padded, origin, offsets, packed, o * TAPS * pairs, 32
-                        )
+                        _pixels_by_32(out, to, channels, padded, origin, offsets, packed, o * TAPS * pairs, 32)
 
 
 @parallel
@@ -168,9 +166,7 @@ def _correlate_images(x: Array, grad: Array, sums: Array, channels: int, first: 
                         _channels_by_16(sums, to, channels, padded, origin, pixels, grads, h * row, channels)
                         continue
                     for o in range(0, channels, 32):
-                        _channels_by_32(
-                            sums, to + o, channels, padded, origin, pixels, grads, h * row + o, channels
-                        )
+                        _channels_by_32(sums, to + o, channels, padded, origin, pixels, grads, h * row + o, channels)
 
 
 @serial

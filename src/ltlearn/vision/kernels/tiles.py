@@ -60,9 +60,7 @@ def product_tile(rows: int, vectors: int, row_step: int) -> Any:
         out, a, b = (_pointer(context, builder, signature, arguments, at) for at in (0, 3, 6))
         out_step, b_step = arguments[2], arguments[8]
         offsets = context.make_array(signature.args[5])(context, builder, arguments[5])
-        sums = [
-            [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in range(vectors)] for _ in range(rows)
-        ]
+        sums = [[cgutils.alloca_once_value(builder, _SUMS(None)) for _ in range(vectors)] for _ in range(rows)]
 
         with cgutils.for_range(builder, offsets.nitems) as loop:
             a_k = builder.gep(a, [builder.load(builder.gep(offsets.data, [loop.index]))])
@@ -98,9 +96,7 @@ def copy_block(_, target, target_at, source, source_at):  # type: ignore[no-unty
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         block = ir.VectorType(_WORD, BLOCK).as_pointer()
-        to, origin = (
-            builder.bitcast(_pointer(context, builder, signature, arguments, at), block) for at in (0, 2)
-        )
+        to, origin = (builder.bitcast(_pointer(context, builder, signature, arguments, at), block) for at in (0, 2))
         builder.store(builder.load(origin, align=4), to, align=4)
 
     return types.void(target, types.int64, source, types.int64), generate

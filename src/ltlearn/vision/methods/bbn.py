@@ -42,9 +42,7 @@ class BBNModule(ImageMethod):
     ) -> None:
         """The adaptor's time runs out after `horizon` times the run: the authors use 10/9 for 90 and 180 epochs."""
         if not hasattr(network, "blend"):
-            raise UserError(
-                "BBN needs a network with two branches: a BilateralClassifier (network=bilateral)."
-            )
+            raise UserError("BBN needs a network with two branches: a BilateralClassifier (network=bilateral).")
         super().__init__(network, recipe or CIFAR_RECIPE)
         self.loss = loss or CrossEntropyLoss()
         self.sampler = sampler
@@ -56,9 +54,7 @@ class BBNModule(ImageMethod):
 
     def training_step(self, batch: Sequence[tuple[Tensor, Tensor]], batch_idx: int) -> Tensor:
         if isinstance(batch[0], Tensor):
-            raise UserError(
-                "BBN takes two batches a step. Pass two DataLoaders, the second with a ReversedSampler."
-            )
+            raise UserError("BBN takes two batches a step. Pass two DataLoaders, the second with a ReversedSampler.")
         (images, labels), (rare_images, rare_labels) = batch
         # The authors' code counts epochs from 0, the paper from 1.
         alpha = ADAPTORS[self.adaptor](self.current_epoch / (self.horizon * self.epochs))

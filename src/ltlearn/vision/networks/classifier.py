@@ -31,9 +31,7 @@ class BilateralClassifier(nn.Module):
     def __init__(self, backbone: Any, num_classes: int, head: HeadFactory | None = None) -> None:
         super().__init__()
         if not hasattr(backbone, "split_last_block"):
-            raise UserError(
-                f"BBN needs a backbone with split_last_block(); {type(backbone).__name__} has none."
-            )
+            raise UserError(f"BBN needs a backbone with split_last_block(); {type(backbone).__name__} has none.")
         self.trunk, self.conventional = backbone.split_last_block()
         self.rebalancing = _reinitialized(self.conventional)
         features = 2 * backbone.num_features

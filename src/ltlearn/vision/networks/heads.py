@@ -33,9 +33,7 @@ class CosineHead(nn.Module):
     def __init__(self, in_features: int, num_classes: int, scale: float = 30.0) -> None:
         super().__init__()
         self.scale = check_number("scale", scale, 1e-6)
-        self.weight = nn.Parameter(
-            functional.normalize(torch.empty(num_classes, in_features).uniform_(-1, 1))
-        )
+        self.weight = nn.Parameter(functional.normalize(torch.empty(num_classes, in_features).uniform_(-1, 1)))
 
     def forward(self, features: Tensor) -> Tensor:
         with torch.autocast(features.device.type, enabled=False):

@@ -34,9 +34,7 @@ def build_method(config: Config, network: nn.Module, data: LongTailedDataModule)
     facts = {"class_counts": data.class_counts, "num_classes": data.num_classes}
     method = factory("method", config["method"], facts | {"network": network, "recipe": build_recipe(config)})
     groups = {
-        name: build(name, config[name], facts)
-        for name in missing_arguments(method)
-        if _is_part(config.get(name))
+        name: build(name, config[name], facts) for name in missing_arguments(method) if _is_part(config.get(name))
     }
     module = call("method", method, **groups)
     if not isinstance(module, ImageMethod):

@@ -24,9 +24,7 @@ class SafetensorsIO(CheckpointIO):
         structure = json.dumps(_encode(checkpoint, "", tensors))
         write_bytes(Path(path), safetensors.torch.save(tensors, {"structure": structure}))
 
-    def load_checkpoint(
-        self, path: Any, map_location: Any = None, weights_only: bool | None = None
-    ) -> dict[str, Any]:
+    def load_checkpoint(self, path: Any, map_location: Any = None, weights_only: bool | None = None) -> dict[str, Any]:
         with safetensors.safe_open(path, "pt") as file:
             return _decode(json.loads(file.metadata()["structure"]), file)
 
@@ -37,7 +35,7 @@ class SafetensorsIO(CheckpointIO):
 def _encode(node: Any, name: str, tensors: dict[str, Tensor]) -> Any:
     if isinstance(node, Tensor):
         # The fused optimiser needs its momentum in the memory order of the weights, so that order is kept.
-        order = sorted(range(node.ndim), key=lambda axis: -node.stride(axis))
+        order = sorted(range(node.ndim), key=node.stride().__getitem__, reverse=True)
         tensors[name] = node.detach().permute(order).contiguous().to("cpu", copy=True)
         return {"tensor": name, "order": order}
     if isinstance(node, dict):  # as pairs, since JSON would turn integer keys into text
@@ -74,9 +72,7 @@ class EpochCheckpoints(Checkpoint):
         return None
 
     def on_train_epoch_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        previous, newest = (
-            self.folder / _PATTERN.replace("*", f"{trainer.current_epoch + i:06}") for i in (0, 1)
-        )
+        previous, newest = (self.folder / _PATTERN.replace("*", f"{trainer.current_epoch + i:06}") for i in (0, 1))
         trainer.save_checkpoint(newest)
         for file in set(self.folder.glob(_PATTERN)) - {previous, newest}:
             file.unlink()

@@ -40,9 +40,7 @@ class History(pl.Callback):
         self._loss, self._steps, self._images = torch.zeros((), device=module.device), 0, 0
         self._epoch_started = time.perf_counter()
 
-    def on_train_batch_end(
-        self, trainer: pl.Trainer, module: Any, outputs: Any, batch: Any, batch_idx: int
-    ) -> None:
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, outputs: Any, batch: Any, batch_idx: int) -> None:
         self._loss += outputs["loss"]
         self._steps += 1
         self._images += sum(len(part[0]) for part in ([batch] if isinstance(batch[0], Tensor) else batch))

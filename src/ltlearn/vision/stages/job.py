@@ -24,9 +24,7 @@ log = logging.getLogger(__name__)
 class ImageJob:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.tests_every_epoch = check_flag(
-            "evaluation.best_test_epoch", config["evaluation"]["best_test_epoch"]
-        )
+        self.tests_every_epoch = check_flag("evaluation.best_test_epoch", config["evaluation"]["best_test_epoch"])
         self.trainer_options = trainer_options(config["trainer"])
         self.data = build_data(config)
         self.data_digest = self.data.digest()

@@ -23,21 +23,15 @@ class StageProgress(pl.Callback):
         columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
         interactive = console.is_terminal or console.is_jupyter
         # Refreshed from the training loop: a thread of its own would contend for the interpreter.
-        self.bar = Progress(
-            *columns, TextColumn("left"), console=console, auto_refresh=False, disable=not interactive
-        )
+        self.bar = Progress(*columns, TextColumn("left"), console=console, auto_refresh=False, disable=not interactive)
         self.refreshed_at = self.printed_at = 0.0
 
     def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        self.task = self.bar.add_task(
-            self.history.stage, total=trainer.max_epochs, completed=trainer.current_epoch
-        )
+        self.task = self.bar.add_task(self.history.stage, total=trainer.max_epochs, completed=trainer.current_epoch)
         if not self.bar.disable:
             self.bar.start()
 
-    def on_train_batch_end(
-        self, trainer: pl.Trainer, module: Any, outputs: Any, batch: Any, batch_idx: int
-    ) -> None:
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, outputs: Any, batch: Any, batch_idx: int) -> None:
         if time.monotonic() - self.refreshed_at > REFRESH_SECONDS:
             self.refreshed_at = time.monotonic()
             done = trainer.current_epoch + (batch_idx + 1) / trainer.num_training_batches
@@ -48,9 +42,7 @@ class StageProgress(pl.Callback):
         status = f"{self.history.stage} epoch {done}/{trainer.max_epochs}, loss {row['train/loss']:.3f}"
         self.bar.update(self.task, completed=done, description=status)
         left = timedelta(seconds=round(((trainer.max_epochs or done) - done) * row["train/epoch_seconds"]))
-        shown = self.bar.disable and (
-            time.monotonic() - self.printed_at > LINE_SECONDS or done == trainer.max_epochs
-        )
+        shown = self.bar.disable and (time.monotonic() - self.printed_at > LINE_SECONDS or done == trainer.max_epochs)
         if shown:
             self.printed_at = time.monotonic()
         speed = row["train/images_per_second"]

@@ -20,7 +20,7 @@ from ltlearn.vision.stages.history import History, Monitor
 from ltlearn.vision.stages.progress import StageProgress
 
 log = logging.getLogger(__name__)
-_FIXED = {
+_FIXED: dict[str, Any] = {
     "logger": False,
     "enable_checkpointing": False,
     "enable_progress_bar": False,
@@ -48,9 +48,7 @@ def trainer_options(config: Mapping[str, Any]) -> dict[str, Any]:
     if options["precision"] is None:
         return options | {"precision": fastest_precision(trainer.strategy.root_device)}
     if trainer.precision not in ("32-true", "bf16-mixed", "16-mixed"):
-        raise UserError(
-            f"trainer.precision must be auto, 32-true, bf16-mixed or 16-mixed, not {config['precision']}."
-        )
+        raise UserError(f"trainer.precision must be auto, 32-true, bf16-mixed or 16-mixed, not {config['precision']}.")
     return options | {"precision": trainer.precision}
 
 
@@ -103,9 +101,7 @@ def _ordinary_signals(trainer: pl.Trainer) -> Iterator[None]:
 
 @contextmanager
 def _quiet_lightning() -> Iterator[None]:
-    loggers = {
-        logger: logger.level for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric"))
-    }
+    loggers = {logger: logger.level for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric"))}
     for logger in loggers:
         logger.setLevel(logging.WARNING)
     try:
