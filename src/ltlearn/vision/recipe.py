@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import nn
@@ -49,8 +50,9 @@ class Recipe:
     def optimizer(self, network: nn.Module) -> torch.optim.Optimizer:
         trainable = {name: value for name, value in network.named_parameters() if value.requires_grad}
         exempt = [trainable.pop("head.bias")] if not self.decay_head_bias and "head.bias" in trainable else []
+        groups: list[dict[str, Any]] = [{"params": list(trainable.values())}, {"params": exempt, "weight_decay": 0.0}]
         return torch.optim.SGD(
-            [{"params": list(trainable.values())}, {"params": exempt, "weight_decay": 0.0}],
+            groups,
             lr=self.lr,
             momentum=self.momentum,
             nesterov=self.nesterov and self.momentum > 0,

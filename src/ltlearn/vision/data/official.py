@@ -89,7 +89,7 @@ def _read_cifar(contents: Mapping[str, bytes], data: PublicData) -> Source:
     def read_batch(content: bytes) -> tuple[np.ndarray, np.ndarray]:
         if is_python:
             batch = _unpickle(content)
-            return batch["data"], batch.get("fine_labels", batch.get("labels"))
+            return batch["data"], batch["fine_labels" if data.num_classes == 100 else "labels"]
         label_bytes = 2 if data.num_classes == 100 else 1  # CIFAR-100 has the coarse label first
         records = np.frombuffer(content, np.uint8).reshape(-1, label_bytes + 3072)
         return records[:, label_bytes:], records[:, label_bytes - 1]
@@ -100,8 +100,7 @@ def _read_cifar(contents: Mapping[str, bytes], data: PublicData) -> Source:
         return Split(pixels, np.concatenate(labels).astype(np.int64))
 
     if is_python:
-        meta = _unpickle(contents[names])
-        class_names = meta.get("fine_label_names", meta.get("label_names"))
+        class_names = _unpickle(contents[names])["fine_label_names" if data.num_classes == 100 else "label_names"]
     else:
         class_names = contents[names].decode().split()
     return Source(read_split(train), read_split([test]), list(class_names))
