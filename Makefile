@@ -28,4 +28,5 @@ $(BIN)/python:
 
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	$(BIN)/python -m ltlearn.vision.kernels
 	touch $@ .venv/.runtime

@@ -82,10 +82,7 @@ def test_convolution_and_its_gradients(images, height, channels_and_width, chann
     channels, width = channels_and_width
     conv = nn.Conv2d(channels, channels, 3, padding=1, bias=False)
     conv = conv.to(memory_format=torch.channels_last) if channels_last_weight else conv
-    x, grad = (
-        features(images, channels, height, width),
-        torch.randn(images, channels, height, width).bfloat16(),
-    )
+    x, grad = (features(images, channels, height, width), torch.randn(images, channels, height, width).bfloat16())
     assert convolution.supports(conv, x)
     exact_x, exact_weight = exact(x), exact(conv.weight.bfloat16())
 

@@ -41,13 +41,7 @@ class ClassTally:
         return {f"{split}/{name}": value for name, value in figures.items()}
 
     def per_class(self, class_names: Sequence[str], train_counts: Sequence[int]) -> list[dict[str, Any]]:
-        columns = (
-            class_names,
-            train_counts,
-            self.support.tolist(),
-            self.predicted.tolist(),
-            self.correct.tolist(),
-        )
+        columns = (class_names, train_counts, self.support.tolist(), self.predicted.tolist(), self.correct.tolist())
         return [
             {
                 "label": label,

@@ -47,11 +47,7 @@ class ImageModel:
     def save(self, folder: Path) -> None:
         weights = {name: value.detach().cpu().contiguous() for name, value in self.network.state_dict().items()}
         write_bytes(folder / "weights.safetensors", safetensors.torch.save(weights))
-        card = {
-            "parts": self.parts,
-            "class_names": self.class_names,
-            "preprocessing": asdict(self.preprocessing),
-        }
+        card = {"parts": self.parts, "class_names": self.class_names, "preprocessing": asdict(self.preprocessing)}
         write_model_card(folder, "images", card)
 
     @classmethod

@@ -24,11 +24,7 @@ class PublicDataModule(LongTailedDataModule):
     data: PublicData
 
     def __init__(
-        self,
-        root: str | Path | None = None,
-        cache_dir: str | Path | None = None,
-        download: bool = True,
-        **split: Any,
+        self, root: str | Path | None = None, cache_dir: str | Path | None = None, download: bool = True, **split: Any
     ) -> None:
         super().__init__(**split)
         self.root = default_root(self.data) if root is None else Path(root).expanduser()
@@ -49,18 +45,7 @@ class CIFAR10LT(PublicDataModule):
         sizes=(50_000, 10_000),
         downloads=[(CIFAR10.url, CIFAR10.tgz_md5)],
         find_official=find_cifar,
-        class_names=(
-            "airplane",
-            "automobile",
-            "bird",
-            "cat",
-            "deer",
-            "dog",
-            "frog",
-            "horse",
-            "ship",
-            "truck",
-        ),
+        class_names=("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"),
     )
 
 

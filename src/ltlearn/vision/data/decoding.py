@@ -11,10 +11,7 @@ from ltlearn.errors import UserError
 
 
 def decode(
-    image: str | Path | bytes | Image.Image,
-    channels: int,
-    resize_to: Sequence[int] | None = None,
-    name: str = "",
+    image: str | Path | bytes | Image.Image, channels: int, resize_to: Sequence[int] | None = None, name: str = ""
 ) -> np.ndarray:
     """(H, W, channels) pixels, upright. `resize_to` is a height and width to scale and centre-crop to."""
     try:

@@ -87,6 +87,8 @@ def _read_cifar(contents: Mapping[str, bytes], data: PublicData) -> Source:
     train, test, names = python if is_python else binary
 
     def read_batch(content: bytes) -> tuple[np.ndarray, np.ndarray]:
+        if not content:
+            raise EOFError("a file is empty")
         if is_python:
             batch = _unpickle(content)
             return batch["data"], batch["fine_labels" if data.num_classes == 100 else "labels"]

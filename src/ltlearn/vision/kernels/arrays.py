@@ -28,10 +28,10 @@ def thread_count() -> int:
 
 
 def as_rows(tensor: Tensor) -> np.ndarray:
-    """View a channels-last (N, C, H, W) tensor as an (N, H, W * C) array."""
+    """View a channels-last (N, C, H, W) tensor as an (N, H, W * C) array. Gradients must be off."""
     images, channels, height, width = tensor.shape
     row = width * channels
-    rows = tensor.detach().as_strided((images, height, row), (height * row, row, 1))
+    rows = tensor.as_strided((images, height, row), (height * row, row, 1))
     return (rows.view(torch.uint16) if rows.dtype == torch.bfloat16 else rows).numpy()
 
 

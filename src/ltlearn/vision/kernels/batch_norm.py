@@ -12,15 +12,7 @@ from numba import prange
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from ltlearn.vision.kernels.arrays import (
-    SHARES_THREADS,
-    as_rows,
-    narrow,
-    parallel,
-    serial,
-    thread_count,
-    widen,
-)
+from ltlearn.vision.kernels.arrays import SHARES_THREADS, as_rows, narrow, parallel, serial, thread_count, widen
 
 Array = np.ndarray
 
@@ -47,8 +39,8 @@ class NormAddRelu(torch.autograd.Function):
         _forward(
             rows,
             added,
-            weight.detach().numpy(),
-            bias.detach().numpy(),
+            weight.numpy(),
+            bias.numpy(),
             norm.running_mean.numpy(),
             norm.running_var.numpy(),
             float(norm.momentum),
@@ -71,7 +63,7 @@ class NormAddRelu(torch.autograd.Function):
             as_rows(_like(grad, x)),
             as_rows(out),
             rows,
-            weight.detach().numpy(),
+            weight.numpy(),
             ctx.statistics,
             as_rows(grad_sum),
             as_rows(grad_x),
@@ -198,15 +190,7 @@ def _scale_add_relu(x: Array, shortcut: Array, terms: Array, out: Array, n: int)
 
 @serial
 def _mask_and_sum(
-    grad: Array,
-    out: Array,
-    x: Array,
-    terms: Array,
-    masked: Array,
-    sums: Array,
-    part: int,
-    first: int,
-    last: int,
+    grad: Array, out: Array, x: Array, terms: Array, masked: Array, sums: Array, part: int, first: int, last: int
 ) -> None:
     for n in range(first, last):
         for h in range(x.shape[1]):

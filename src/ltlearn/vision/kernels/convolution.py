@@ -21,7 +21,7 @@ MAX_CHANNELS = 128  # wider layers keep PyTorch's kernels busy
 CACHED_PAIRS = 4096  # of each operand of the weight gradient, so that both stay in the first-level cache
 
 # Sixteen sums in flight hide the instruction's latency: 16 rows of one vector, or 8 rows of two.
-_pixels_by_16, _pixels_by_32 = product_tile(16, 1, BLOCK), product_tile(8, 2, BLOCK)
+_pixels_by_16, _pixels_by_32 = product_tile(16, 1, BLOCK, 3), product_tile(8, 2, BLOCK, 3)
 _channels_by_16, _channels_by_32 = product_tile(16, 1, 1), product_tile(8, 2, 1)
 
 
@@ -84,20 +84,21 @@ def _aligned_zeros(size: int) -> Array:
 
 @serial
 def _pack(filters: Array, adjoint: bool, packed: Array) -> None:
-    """Reorder (output, tap, input) as (output group, tap, input pair, output, 2).
+    """Reorder (output, tap, input) as (output group, filter row, input pair, filter column, output, 2).
 
     The adjoint, which gives the input's gradient, mirrors the taps and swaps input and output.
     """
     channels = len(filters)
     group, at = min(channels, 2 * LANES), 0
+    source = filters[:, ::-1].transpose(2, 1, 0) if adjoint else filters
     for first in range(0, channels, group):
-        for tap in range(TAPS):
+        for filter_row in range(3):
             for c in range(0, channels, 2):
-                for o in range(first, first + group):
-                    for half in range(2):
-                        value = filters[c + half, TAPS - 1 - tap, o] if adjoint else filters[o, tap, c + half]
-                        packed[at + half] = narrow(value, packed)
-                    at += 2
+                for tap in range(3 * filter_row, 3 * filter_row + 3):
+                    even, odd, target = source[first:, tap, c], source[first:, tap, c + 1], packed[at:]
+                    for o in range(group):
+                        target[2 * o], target[2 * o + 1] = narrow(even[o], packed), narrow(odd[o], packed)
+                    at += 2 * group
 
 
 @parallel
@@ -114,10 +115,10 @@ def _convolve_images(x: Array, packed: Array, out: Array, channels: int, first: 
     line = (width + 2) * BLOCK
     plane = (height + 2) * line
     padded = _aligned_zeros(plane * pairs // BLOCK)
-    offsets = np.empty(TAPS * pairs, np.int64)
-    for k in range(TAPS * pairs):
-        tap, pair = k // pairs, k % pairs
-        offsets[k] = pair // BLOCK * plane + tap // 3 * line + tap % 3 * BLOCK + pair % BLOCK
+    offsets = np.empty(3 * pairs, np.int64)
+    for k in range(3 * pairs):
+        filter_row, pair = k // pairs, k % pairs
+        offsets[k] = pair // BLOCK * plane + filter_row * line + pair % BLOCK
 
     for n in range(first, last):
         for h in range(height):

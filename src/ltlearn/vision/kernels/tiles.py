@@ -39,13 +39,14 @@ def _is_fastest_here() -> bool:
 AVAILABLE = _is_fastest_here()
 
 
-def product_tile(rows: int, vectors: int, row_step: int) -> Any:
+def product_tile(rows: int, vectors: int, row_step: int, window: int = 1) -> Any:
     """Make `tile(out, out_at, out_step, a, a_at, offsets, b, b_at, b_step)`, which computes
 
-        out[out_at + r * out_step + j] = sum over k of
-            a[a_at + offsets[k] + r * row_step] . b[b_at + k * b_step + j]
+        out[out_at + r * out_step + j] = sum over k, and over t < window, of
+            a[a_at + offsets[k] + (r + t) * row_step] . b[b_at + (k * window + t) * b_step + j]
 
     for r < rows and j < 16 * vectors. It adds to a float32 `out` and overwrites a bf16 one.
+    A window lets one load from `a` serve several taps of a filter.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -64,14 +65,16 @@ def product_tile(rows: int, vectors: int, row_step: int) -> Any:
 
         with cgutils.for_range(builder, offsets.nitems) as loop:
             a_k = builder.gep(a, [builder.load(builder.gep(offsets.data, [loop.index]))])
-            b_k = builder.gep(b, [builder.mul(loop.index, b_step)])
-            columns = [builder.load(vector_at(b_k, v, _PAIRS), align=4) for v in range(vectors)]
-            for r, row_sums in enumerate(sums):
-                pair = builder.load(builder.gep(a_k, [_INDEX(r * row_step)]))
+            first_row = builder.mul(loop.index, _INDEX(window))
+            b_k = [builder.gep(b, [builder.mul(builder.add(first_row, _INDEX(t)), b_step)]) for t in range(window)]
+            taps = [[builder.load(vector_at(row, v, _PAIRS), align=4) for v in range(vectors)] for row in b_k]
+            for position in range(rows + window - 1):
+                pair = builder.load(builder.gep(a_k, [_INDEX(position * row_step)]))
                 first_lane = builder.insert_element(_WORDS(None), pair, _WORD(0))
                 spread = builder.bitcast(builder.shuffle_vector(first_lane, first_lane, _WORDS(None)), _PAIRS)
-                for total, column in zip(row_sums, columns, strict=True):
-                    builder.store(call("dpbf16ps", _SUMS, builder.load(total), column, spread), total)
+                for t in range(max(0, position - rows + 1), min(window, position + 1)):
+                    for total, column in zip(sums[position - t], taps[t], strict=True):
+                        builder.store(call("dpbf16ps", _SUMS, builder.load(total), column, spread), total)
 
         for r, row_sums in enumerate(sums):
             row = builder.gep(out, [builder.mul(_INDEX(r), out_step)])

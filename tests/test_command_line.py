@@ -1,0 +1,40 @@
+import json
+import shlex
+
+import pytest
+from helpers import QUICK, command_line
+
+
+def test_the_demo_passes_80_percent_and_its_command_reprints_it(tmp_path):
+    first = command_line()
+    (folder,) = (tmp_path / "outputs").iterdir()
+    metrics = (folder / "metrics.json").read_text()
+    accuracy = json.loads(metrics)["test/accuracy"]
+    assert accuracy > 0.8 and f"{accuracy:.2%}" in first.stdout and first.stderr == ""
+
+    again = command_line(*shlex.split(first.stdout.splitlines()[0].partition("python -m ltlearn")[2]))
+    assert "finished already" in again.stdout and f"{accuracy:.2%}" in again.stdout
+    assert (folder / "metrics.json").read_text() == metrics
+
+    refused = command_line("seed=1", f"output_dir={folder}")
+    assert refused.returncode == 1 and "seed (0 there, 1 now)" in refused.stderr
+
+
+@pytest.mark.parametrize("arguments", [["experiment=nothing"], ["-m", "experiment=ce,nothing"], ["seed=x", "-m"]])
+def test_a_mistake_is_one_line(arguments):
+    result = command_line(*arguments)
+    assert result.returncode == 1 and result.stderr.startswith("Error: ") and result.stderr.count("\n") == 1
+
+
+def test_a_sweep_gives_each_job_a_folder(tmp_path):
+    result = command_line("experiment=ce,bbn", "-m", *QUICK, "output_dir=my sweep (1)")
+    assert result.returncode == 0, result.stderr
+    assert len(list(tmp_path.glob("my sweep (1)/*/metrics.json"))) == 2
+    printed = next(line for line in result.stdout.splitlines() if "python -m ltlearn" in line)
+    assert "finished already" in command_line(*shlex.split(printed.partition("python -m ltlearn")[2])).stdout
+
+
+def test_help_and_config_write_nothing(tmp_path):
+    assert "ldam_drw" in command_line("--help").stdout
+    assert "LDAMLoss" in command_line("experiment=ldam", "--cfg", "job").stdout
+    assert not list(tmp_path.iterdir())

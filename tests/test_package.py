@@ -1,0 +1,95 @@
+"""The package as a whole: its layers, and an installation outside the checkout."""
+
+import ast
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import QUICK, write
+
+from ltlearn.config import hydra_overrides
+from ltlearn.config.arguments import Arguments
+
+ROOT = Path(__file__).parents[1]
+LAYERS = [
+    {"__main__", "__init__"},
+    {"tasks"},
+    {"config", "vision", "tabular", "theory"},
+    {"evaluation", "building", "download"},
+    {"runs"},
+    {"errors"},
+]
+
+
+def test_imports_point_one_way():
+    depth = {name: level for level, names in enumerate(LAYERS) for name in names}
+    for file in (ROOT / "src/ltlearn").rglob("*.py"):
+        own = file.relative_to(ROOT / "src/ltlearn").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("ltlearn."):
+                other = node.module.split(".")[1]
+                assert other == own or depth[other] > depth[own], f"{file} imports {node.module}"
+
+
+def test_the_entry_point_loads_no_torch():
+    code = "import sys, ltlearn.__main__, ltlearn.tasks.train; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def example_files(page):
+    """The code blocks of a page that follow a file name."""
+    text = (ROOT / page).read_text("utf-8")
+    return dict(re.findall(r"`([\w/]+\.(?:py|yaml))`:\n\n```\w+\n(.*?)```", text, re.DOTALL))
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_elsewhere_it_runs_the_example_of_the_manual(source, tmp_path):
+    checkout, site, work = tmp_path / "checkout", tmp_path / "site", tmp_path / "my work"
+    for name in ("src", "conf"):
+        shutil.copytree(ROOT / name, checkout / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, checkout)
+    if source == "wheel":  # by way of the sdist
+        subprocess.run([sys.executable, "-m", "build", "--no-isolation", checkout], check=True)
+        (requirement,) = checkout.glob("dist/*.whl")
+    else:
+        git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+        for arguments in (["init"], ["add", "."], ["commit", "-m", "all"]):
+            subprocess.run([*git, *arguments], check=True)
+        requirement = f"git+{checkout.as_uri()}"
+    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
+    subprocess.run([sys.executable, "-m", "pip", "install", *offline, "--target", site, requirement], check=True)
+    shutil.rmtree(checkout)
+
+    for name, content in example_files("docs/extending.md").items():
+        write(work / name, content.encode())
+    command = [site / "bin/ltlearn", "--config-dir", "my_conf", "experiment=poly_drw", *QUICK, "output_dir=run"]
+    subprocess.run(command, cwd=work, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+    assert (site / "ltlearn/conf/config.yaml").exists() and (work / "run/metrics.json").exists()
+    assert "my_loss.PolyLoss" in (work / "run/config.yaml").read_text()
+
+
+def documented_commands():
+    text = "\n".join(page.read_text("utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
+    return sorted(set(re.findall(r"^(?:\.venv/bin/)?python -m ltlearn( .*)$", text, re.MULTILINE)))
+
+
+@pytest.mark.parametrize("command", documented_commands())
+def test_documented_command_composes(command, tmp_path):
+    for name, content in example_files("docs/extending.md").items():
+        write(tmp_path / name, content.encode())
+    arguments = Arguments.parse(shlex.split(command, comments=True))
+    assert hydra_overrides(arguments.overrides, arguments.config_dir, arguments.is_sweep)
+
+
+@pytest.mark.parametrize("notebook", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+def test_notebook_runs(notebook, capsys):
+    cells = [cell for cell in json.loads(notebook.read_bytes())["cells"] if cell["cell_type"] == "code"]
+    exec("\n".join("".join(cell["source"]) for cell in cells), {})
+    assert "Run folder" in capsys.readouterr().out

@@ -1,0 +1,91 @@
+"""A stopped run ends with the weights of one that never stopped."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import helpers
+import pytest
+from helpers import QUICK, same_weights
+
+import ltlearn
+from ltlearn.runs.loggers import CsvLogger
+from ltlearn.vision import CIFAR10LT
+
+
+class PowerCut(Exception):
+    pass
+
+
+def run_until(epoch, *overrides):
+    """Stop between the history row of `epoch` and its checkpoint."""
+
+    def log(logger, stage, number, values, log=CsvLogger.log):
+        log(logger, stage, number, values)
+        if number == epoch:
+            raise PowerCut
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(PowerCut):
+        patch.setattr(CsvLogger, "log", log)
+        ltlearn.run(*overrides, "output_dir=stopped")
+
+
+def assert_resumes(overrides):
+    resumed, whole = ltlearn.run(*overrides, "output_dir=stopped"), ltlearn.run(*overrides, "output_dir=whole")
+    assert same_weights(resumed.path, whole.path)
+    assert resumed.metrics | {"train/seconds": 0} == whole.metrics | {"train/seconds": 0}
+    histories = [(run.path / "history.csv").read_text().splitlines() for run in (resumed, whole)]
+    assert [row.split(",")[:4] for row in histories[0]] == [row.split(",")[:4] for row in histories[1]]
+    assert "Resuming" in (resumed.path / "run.log").read_text()
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ("experiment=bbn", "method.adaptor=beta"),
+        ("experiment=ldam_drw", "trainer.precision=32-true"),
+        ("experiment=ce_drs", "dataset.val_per_class=10", "evaluation.best_test_epoch=true"),
+    ],
+)
+def test_after_two_stops(overrides):
+    overrides = (*QUICK, "trainer.max_epochs=5", *overrides)
+    run_until(2, *overrides)
+    run_until(5, *overrides)
+    assert_resumes(overrides)
+
+
+def test_with_the_cpu_kernels(tmp_path):
+    helpers.write_cifar(tmp_path / "data", helpers.random_splits(10, (32, 32, 3), (30, 2)), CIFAR10LT.data.class_names)
+    overrides = ("experiment=ce", "dataset=cifar10_lt", "dataset.root=data", "dataset.imbalance_ratio=3", *QUICK)
+    run_until(2, *overrides)
+    assert_resumes(overrides)
+
+
+def test_from_the_checkpoint_before_a_damaged_one(tmp_path):
+    run_until(3, *QUICK)
+    newest = max((tmp_path / "stopped/checkpoints/fit").iterdir())
+    newest.write_bytes(newest.read_bytes()[:-100])
+    assert_resumes(QUICK)
+
+
+def test_after_the_last_epoch():
+    (ltlearn.run(*QUICK, "output_dir=stopped").path / "metrics.json").unlink()
+    assert_resumes(QUICK)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)])
+def test_after_a_signal(sent, status, tmp_path):
+    overrides = (*QUICK, "trainer.max_epochs=25")
+    command = [sys.executable, "-m", "ltlearn", *overrides, "output_dir=stopped"]
+    options = {"stderr": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, text=True, **options) as process:
+        while not list(tmp_path.glob("stopped/checkpoints/fit/epoch-*")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(sent)
+        errors = process.communicate()[1]
+    assert process.returncode == status and "Traceback" not in errors
+    assert not (tmp_path / "stopped/metrics.json").exists()
+    assert_resumes(overrides)
