@@ -2,10 +2,17 @@
 
 from ltlearn.vision.data.augment import CropFlip
 from ltlearn.vision.data.autoaugment import AutoAugment
-from ltlearn.vision.data.batches import Batch
+from ltlearn.vision.data.batches import Batch, View
 from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.data.datasets import CIFAR10LT, CIFAR100LT, SVHNLT, DigitsLT, FashionMNISTLT
-from ltlearn.vision.data.samplers import ClassBalancedSampler, EpochSampler, ReversedSampler, ShuffleSampler
+from ltlearn.vision.data.resized_crop import ResizedCrop
+from ltlearn.vision.data.samplers import (
+    ClassAwareSampler,
+    ClassBalancedSampler,
+    EpochSampler,
+    ReversedSampler,
+    ShuffleSampler,
+)
 from ltlearn.vision.losses.base import PerSampleLoss
 from ltlearn.vision.losses.class_weights import effective_number_weights, inverse_frequency_weights
 from ltlearn.vision.losses.focal import FocalLoss, SigmoidFocalLoss
@@ -28,6 +35,7 @@ __all__ = [
     "Batch",
     "BilateralClassifier",
     "CifarResNet",
+    "ClassAwareSampler",
     "ClassBalancedSampler",
     "Classifier",
     "CosineHead",
@@ -44,9 +52,11 @@ __all__ = [
     "LossReweightModule",
     "PerSampleLoss",
     "Recipe",
+    "ResizedCrop",
     "ReversedSampler",
     "ShuffleSampler",
     "SigmoidFocalLoss",
+    "View",
     "effective_number_weights",
     "inverse_frequency_weights",
 ]

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from torch import Tensor
+from torch import Generator, Tensor
 
 from ltlearn.vision.data.augment import Augmentation
 from ltlearn.vision.data.samplers import SamplerFactory
@@ -16,6 +16,24 @@ EVALUATION_BATCH = 64  # small enough for a CPU's cache
 class Batch(NamedTuple):
     images: Tensor  # normalised float32 (B, C, H, W), channels-last
     labels: Tensor
+
+
+class MarkedBatch(NamedTuple):
+    """For a module that treats pseudo-labelled images differently."""
+
+    images: Tensor
+    labels: Tensor
+    is_pseudo: Tensor
+
+
+@dataclass(frozen=True)
+class View:
+    """In a module's `samplers`: the first sampler's images again, augmented anew, by default in the same way."""
+
+    augment: Augmentation | None = None
+
+
+Stream = SamplerFactory | View
 
 
 @dataclass(frozen=True)
@@ -65,23 +83,33 @@ class TrainBatches:
     drop_last: bool
     seed: int
     next_epoch: Callable[[], int]
-    samplers: Callable[[int], Sequence[SamplerFactory]]
+    samplers: Callable[[int], Sequence[Stream]]
+    pseudo_from: int | None = None  # if set, batches mark the images from this position on
 
     def __len__(self) -> int:
         whole, rest = divmod(len(self.labels), self.batch_size)
         return whole + bool(rest and not self.drop_last)
 
-    def __iter__(self) -> Iterator[Batch | tuple[Batch, ...]]:
+    def __iter__(self) -> Iterator[Any]:
         # A generator, so the epoch is read at the first batch: by then a resumed Trainer knows it.
         epoch = self.next_epoch()
-        streams = [self._stream(epoch, index, sampler) for index, sampler in enumerate(self.samplers(epoch))]
+        orders: list[Tensor] = []
+        streams = []
+        for index, stream in enumerate(self.samplers(epoch)):
+            seed = derive_seed(self.seed, "stream", index)
+            if isinstance(stream, View):
+                order, augment = orders[0], stream.augment or self.augment
+            else:
+                sampler = stream(self.labels, seed)
+                sampler.set_epoch(epoch)
+                order, augment = sampler.indices(), self.augment
+            orders.append(order)
+            streams.append(self._batches(order, augment, generator(seed, "augment", epoch)))
         yield from streams[0] if len(streams) == 1 else zip(*streams, strict=True)
 
-    def _stream(self, epoch: int, index: int, make_sampler: SamplerFactory) -> Iterator[Batch]:
-        seed = derive_seed(self.seed, "stream", index)
-        sampler, random = make_sampler(self.labels, seed), generator(seed, "augment", epoch)
-        sampler.set_epoch(epoch)
-        for indices in sampler.indices().to(self.labels.device).split(self.batch_size)[: len(self)]:
+    def _batches(self, order: Tensor, augment: Augmentation | None, random: Generator) -> Iterator[Batch | MarkedBatch]:
+        for indices in order.to(self.labels.device).split(self.batch_size)[: len(self)]:
             pixels = self.pixels.index_select(0, indices)
-            pixels = self.augment(pixels, random) if self.augment else pixels
-            yield Batch(self.preprocessing.normalize(pixels), self.labels[indices])
+            pixels = augment(pixels, random) if augment else pixels
+            batch = Batch(self.preprocessing.normalize(pixels), self.labels[indices])
+            yield batch if self.pseudo_from is None else MarkedBatch(*batch, indices >= self.pseudo_from)

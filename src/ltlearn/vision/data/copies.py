@@ -25,8 +25,7 @@ def find_class_folders(root: Path, data: PublicData) -> Copy | None:
     for parent in [root, *_subfolders(root)]:
         named = {folder.name.lower(): folder for folder in _subfolders(parent)}
         if all(split in named and _subfolders(named[split]) for split in SPLITS):
-            suffixes = set(Image.registered_extensions()) - {".pdf", ".h5", ".hdf", ".ps"}
-            train, test = ({f.name: _files(f, suffixes) for f in _subfolders(named[split])} for split in SPLITS)
+            train, test = ({f.name: image_files(f) for f in _subfolders(named[split])} for split in SPLITS)
             files = [file for split in (train, test) for images in split.values() for file in images]
             return Copy(files, partial(_read_class_folders, named["train"], train, test, data))
     return None
@@ -116,6 +115,10 @@ def _decode_all(images: Iterable[tuple[Path | bytes, str]], data: PublicData) ->
 def _subfolders(folder: Path) -> list[Path]:
     entries = sorted(folder.iterdir()) if folder.is_dir() else []
     return [entry for entry in entries if entry.is_dir() and not entry.name.startswith(_SYSTEM_NAMES)]
+
+
+def image_files(folder: Path) -> list[Path]:
+    return _files(folder, set(Image.registered_extensions()) - {".pdf", ".h5", ".hdf", ".ps"})
 
 
 def _files(folder: Path, suffixes: set[str]) -> list[Path]:

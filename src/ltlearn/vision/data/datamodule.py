@@ -1,10 +1,12 @@
 """A long-tailed split of small images, held in memory."""
 
+import copy
 import hashlib
 import itertools
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pytorch_lightning as pl
@@ -14,9 +16,11 @@ from torch import Tensor
 from ltlearn.errors import UserError, check_choice, check_flag, check_integer
 from ltlearn.vision.data.augment import Augmentation, CropFlip
 from ltlearn.vision.data.batches import OrderedBatches, Preprocessing, TrainBatches
+from ltlearn.vision.data.copies import image_files
+from ltlearn.vision.data.decoding import decode
 from ltlearn.vision.data.profiles import PROFILES, check_ratio, long_tail_counts, shuffled_by_class
 from ltlearn.vision.data.samplers import ShuffleSampler
-from ltlearn.vision.data.source import Source, Split
+from ltlearn.vision.data.source import UNLABELED, Source, Split
 
 
 class LongTailedDataModule(pl.LightningDataModule):
@@ -29,6 +33,7 @@ class LongTailedDataModule(pl.LightningDataModule):
 
     mean: Sequence[float]
     std: Sequence[float]
+    pseudo_labeled = 0  # how many of the last training images have a pseudo-label
 
     def __init__(
         self,
@@ -87,6 +92,32 @@ class LongTailedDataModule(pl.LightningDataModule):
         return self.source.train.take(self.indices["train"])
 
     @property
+    def has_validation(self) -> bool:
+        return self.val_per_class > 0
+
+    def left_out(self) -> Split:
+        """The source's training images that are in neither the long-tailed split nor the validation set."""
+        used = np.concatenate(list(self.indices.values()))
+        return self.source.train.take(np.setdiff1d(np.arange(len(self.source.train.labels)), used))
+
+    def read_unlabeled(self, folder: Path) -> Split:
+        """Every image below `folder`, in the form of this data set's."""
+        size, channels = self.preprocessing.size, self.preprocessing.channels
+        images = (decode(file, channels, size) for file in image_files(folder))
+        pixels = np.fromiter(images, np.dtype((np.uint8, (*size, channels))))
+        return Split(pixels, np.full(len(pixels), UNLABELED))
+
+    def variant(self, pseudo_labeled: Split | None = None, **settings: Any) -> Self:
+        """The same split with other `settings` (augment, batch_size, drop_last, seed), or more training images."""
+        _ = self.train_split  # loaded once for both
+        other = copy.copy(self)
+        vars(other).update(settings, trainer=None)
+        if pseudo_labeled is not None:
+            other.train_split = self.train_split.join(pseudo_labeled)
+            other.pseudo_labeled += len(pseudo_labeled.labels)
+        return other
+
+    @property
     def class_names(self) -> list[str]:
         return self.source.class_names
 
@@ -124,6 +155,8 @@ class LongTailedDataModule(pl.LightningDataModule):
         """The module being trained picks the samplers. Outside a Trainer each pass is a new, shuffled epoch."""
         self.setup()
         trainer = self.trainer
+        module = trainer and trainer.lightning_module
+        labeled = len(self.train_split.labels) - self.pseudo_labeled
         return TrainBatches(
             *self._on_device(self.train_split),
             self.preprocessing,
@@ -132,17 +165,20 @@ class LongTailedDataModule(pl.LightningDataModule):
             self.drop_last,
             self.seed,
             next_epoch=(lambda: trainer.current_epoch) if trainer else itertools.count().__next__,
-            samplers=getattr(trainer and trainer.lightning_module, "samplers", lambda epoch: [ShuffleSampler]),
+            samplers=getattr(module, "samplers", lambda epoch: [ShuffleSampler]),
+            pseudo_from=labeled if getattr(module, "takes_marked_batches", False) else None,
         )
 
     def val_dataloader(self) -> Any:
         """Empty unless `val_per_class` is set: the test split never stands in for it."""
-        if not self.val_per_class:
-            return []
-        return OrderedBatches(*self._on_device(self.source.train.take(self.indices["val"])), self.preprocessing)
+        return self.in_order(self.source.train.take(self.indices["val"])) if self.has_validation else []
 
     def test_dataloader(self) -> OrderedBatches:
-        return OrderedBatches(*self._on_device(self.source.test), self.preprocessing)
+        return self.in_order(self.source.test)
+
+    def in_order(self, split: Split) -> OrderedBatches:
+        """Any split's images as they are evaluated: `in_order(train_split)` for class means, say."""
+        return OrderedBatches(*self._on_device(split), self.preprocessing)
 
     def _on_device(self, split: Split) -> tuple[Tensor, Tensor]:
         device = self.trainer.strategy.root_device if self.trainer else "cpu"

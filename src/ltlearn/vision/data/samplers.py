@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Sampler
 
+from ltlearn.errors import check_integer
 from ltlearn.vision.seeding import generator
 
 
@@ -58,3 +59,24 @@ class ReversedSampler(ClassBalancedSampler):
     """BBN's: a class in inverse proportion to its size, then a uniform image of it."""
 
     count_power = -1.0
+
+
+class ClassAwareSampler(EpochSampler):
+    """Visits the classes in reshuffled rounds, and takes the next `per_visit` images of each class's own
+    reshuffled cycle (Shen et al., ECCV 2016, as OLTR and Kang et al. use it)."""
+
+    def __init__(self, labels: Tensor | np.ndarray | Sequence[int], seed: int = 0, per_visit: int = 4) -> None:
+        super().__init__(labels, seed)
+        self.per_visit = check_integer("per_visit", per_visit, 1)
+
+    def draw(self, random: torch.Generator) -> Tensor:
+        classes = self.labels.argsort(stable=True).split(self.labels.unique(return_counts=True)[1].tolist())
+        rounds = -(-len(self) // (len(classes) * self.per_visit))
+        wanted = rounds * self.per_visit
+        cycles = [members[_shuffles(-(-wanted // len(members)), len(members), random)] for members in classes]
+        visits = torch.stack([cycle.flatten()[:wanted].view(rounds, -1) for cycle in cycles])
+        return visits[_shuffles(rounds, len(classes), random), torch.arange(rounds)[:, None]].flatten()[: len(self)]
+
+
+def _shuffles(count: int, size: int, random: torch.Generator) -> Tensor:
+    return torch.rand(count, size, generator=random).argsort(1)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+UNLABELED = -1
+
 
 class Split(NamedTuple):
     pixels: np.ndarray  # uint8 (N, H, W, C)
@@ -12,6 +14,9 @@ class Split(NamedTuple):
 
     def take(self, indices: np.ndarray) -> "Split":
         return Split(self.pixels[indices], self.labels[indices])
+
+    def join(self, other: "Split") -> "Split":
+        return Split(np.concatenate([self.pixels, other.pixels]), np.concatenate([self.labels, other.labels]))
 
 
 @dataclass(frozen=True)

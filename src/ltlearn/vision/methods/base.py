@@ -1,6 +1,7 @@
 """What every method shares: the optimiser, the schedule and evaluation."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
@@ -8,8 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from ltlearn.errors import UserError
-from ltlearn.vision.data.batches import TrainBatches
-from ltlearn.vision.data.samplers import SamplerFactory, ShuffleSampler
+from ltlearn.runs import Metrics
+from ltlearn.vision.data.batches import Stream, TrainBatches
+from ltlearn.vision.data.datamodule import LongTailedDataModule
+from ltlearn.vision.data.samplers import ShuffleSampler
 from ltlearn.vision.recipe import Recipe
 from ltlearn.vision.scoring import TallyMetric
 
@@ -29,9 +32,13 @@ class ImageMethod(pl.LightningModule):
     def forward(self, images: Tensor) -> Tensor:
         return self.network(images)
 
-    def samplers(self, epoch: int) -> Sequence[SamplerFactory]:
-        """Our DataModules ask for these. One sampler gives a `Batch` per step, several a tuple of them."""
+    def samplers(self, epoch: int) -> Sequence[Stream]:
+        """Our DataModules ask for these. One sampler gives a `Batch` per step; more, or `View`s, a tuple of them."""
         return [ShuffleSampler]
+
+    def finish(self, data: LongTailedDataModule, folder: Path) -> Metrics:
+        """Called once, after the run's last stage: write files of your own, and return more metrics."""
+        return {}
 
     @property
     def epochs(self) -> int:

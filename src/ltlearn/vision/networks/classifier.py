@@ -1,4 +1,4 @@
-"""Whole networks: images to logits."""
+"""Whole networks: images to logits. Each is `head(features(images))`, which is what re-balancing needs."""
 
 import copy
 from collections.abc import Callable
@@ -21,8 +21,11 @@ class Classifier(nn.Module):
         self.backbone = backbone
         self.head = head(backbone.num_features, num_classes)
 
+    def features(self, images: Tensor) -> Tensor:
+        return self.backbone(images)
+
     def forward(self, images: Tensor) -> Tensor:
-        return self.head(self.backbone(images))
+        return self.head(self.features(images))
 
 
 class BilateralClassifier(nn.Module):
@@ -33,14 +36,20 @@ class BilateralClassifier(nn.Module):
         if not hasattr(backbone, "split_last_block"):
             raise UserError(f"BBN needs a backbone with split_last_block(); {type(backbone).__name__} has none.")
         self.trunk, self.conventional = backbone.split_last_block()
-        self.rebalancing = _reinitialized(self.conventional)
+        self.rebalancing = copy.deepcopy(self.conventional)
+        if not getattr(backbone, "pretrained", False):
+            # `apply` visits children first, so a parent's own initialisation has the last word.
+            self.rebalancing.apply(lambda part: getattr(part, "reset_parameters", lambda: None)())
         features = 2 * backbone.num_features
         self.head = head(features, num_classes) if head else LinearHead(features, num_classes, init="default")
 
+    def features(self, images: Tensor) -> Tensor:
+        shared = self.trunk(images)
+        return torch.cat([self.conventional(shared), self.rebalancing(shared)], dim=1)
+
     def forward(self, images: Tensor) -> Tensor:
         """Inference: one image through both branches, which is `blend` at alpha = 1/2."""
-        shared = self.trunk(images)
-        return self.head(torch.cat([self.conventional(shared), self.rebalancing(shared)], dim=1))
+        return self.head(self.features(images))
 
     def blend(self, conventional: Tensor, rebalancing: Tensor, alpha: float | Tensor) -> Tensor:
         """Training: two batches of images, each with its own batch-norm statistics in the trunk."""
@@ -48,9 +57,3 @@ class BilateralClassifier(nn.Module):
         first = 2 * alpha * self.conventional(self.trunk(conventional))
         second = 2 * (1 - alpha) * self.rebalancing(self.trunk(rebalancing))
         return self.head(torch.cat([first, second], dim=1))
-
-
-def _reinitialized(module: nn.Module) -> nn.Module:
-    twin = copy.deepcopy(module)
-    # `apply` visits children first, so a parent's own initialisation has the last word.
-    return twin.apply(lambda part: getattr(part, "reset_parameters", lambda: None)())

@@ -51,11 +51,11 @@ class ImageJob:
         ImageModel(network, self.parts, data.class_names, data.preprocessing).save(folder.model)
         tally = score(network, data.test_dataloader(), data.num_classes)
         write_csv(folder.per_class, tally.per_class(data.class_names, data.class_counts))
-        return metrics | tally.metrics("test", data.class_counts)
+        return metrics | tally.metrics("test", data.class_counts) | self.module.finish(data, folder.path)
 
     def _fit(self, folder: RunFolder, loggers: list[Logger]) -> Metrics:
         monitors = []
-        if self.data.val_per_class:
+        if self.data.has_validation:
             validate = partial(self._evaluate, "val", self.data.val_dataloader)
             monitors.append(BestEpoch("val", "balanced_accuracy", validate, keep_weights=True))
         if self.tests_every_epoch:

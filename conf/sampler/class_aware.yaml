@@ -1,0 +1,3 @@
+_target_: ltlearn.vision.ClassAwareSampler
+_partial_: true
+per_visit: 4
