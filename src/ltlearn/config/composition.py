@@ -28,7 +28,7 @@ from ltlearn.errors import UserError
 from ltlearn.runs.settings import flatten
 
 # The data set that an experiment of each kind gets when none is named.
-EMBEDDED = {"images": "digits_lt"}
+EMBEDDED = {"images": "digits_lt", "tables": "checkerboard"}
 _CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError)
 
 

@@ -5,11 +5,22 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ltlearn.runs import Run
+from ltlearn.runs import Metrics, Run
 
 PERCENT, DECIMAL, COUNT = "{:.2%}", "{:.4f}", "{:,.0f}"
 # In order of display. A key that the run lacks is left out.
 ROWS = {
+    "test/aucprc": ("Average precision (AUCPRC)", DECIMAL),
+    "test/roc_auc": ("ROC AUC", DECIMAL),
+    "test/precision_at_k": ("Precision in the top alerts", DECIMAL),
+    "test/top_k": ("  number of top alerts", COUNT),
+    "test/brier": ("Brier score", "{:.3g}"),
+    "threshold": ("Threshold, chosen without the test rows", "{:.4g}"),
+    "test/precision": ("Precision on the rarest class", DECIMAL),
+    "test/recall": ("Recall of the rarest class", DECIMAL),
+    "test/f1": ("F1", DECIMAL),
+    "test/gmean": ("G-mean", DECIMAL),
+    "test/mcc": ("MCC", DECIMAL),
     "test/accuracy": ("Accuracy", PERCENT),
     "test/balanced_accuracy": ("Balanced accuracy", PERCENT),
     "test/many": ("  many-shot classes (over 100 images)", PERCENT),
@@ -18,6 +29,8 @@ ROWS = {
     "test/macro_f1": ("Macro F1", PERCENT),
     "test/ece": ("Calibration error (ECE)", PERCENT),
     "test/size": ("Test examples", COUNT),
+    "test/rare_rows": ("  of the rarest class", COUNT),
+    "test/seen_in_training": ("  with a copy in training", COUNT),
     "train/size": ("Training examples", COUNT),
     "train/epochs": ("Epochs", COUNT),
     "train/seconds": ("Training time", "{:,.1f} s"),
@@ -25,6 +38,10 @@ ROWS = {
     "val/balanced_accuracy": ("  its balanced accuracy there", PERCENT),
     "selected_on_test/epoch": ("Best test epoch (selected on test: optimistic)", COUNT),
     "selected_on_test/accuracy": ("  its accuracy (selected on test)", PERCENT),
+    "selected_on_test/aucprc": ("Paper's protocol (optimistic): AUCPRC", DECIMAL),
+    "selected_on_test/f1": ("  F1, threshold tuned on test", DECIMAL),
+    "selected_on_test/gm": ("  GM, threshold tuned on test", DECIMAL),
+    "selected_on_test/mcc": ("  MCC, threshold tuned on test", DECIMAL),
 }
 
 
@@ -32,8 +49,19 @@ def print_summary(run: Run) -> None:
     table = Table(box=box.SIMPLE_HEAD)
     table.add_column(Text(f"{run.config['experiment']} on {run.config['dataset'].get('name', 'your data')}"))
     table.add_column("Result", justify="right")
+    metrics = run.metrics
+    has_intervals, has_copies = "test/aucprc_low" in metrics, "test_unseen/size" in metrics
+    for heading in ["95% interval"] * has_intervals + ["Unseen rows"] * has_copies:
+        table.add_column(heading, justify="right", no_wrap=True)
     for key, (label, form) in ROWS.items():
-        if key in run.metrics:
-            table.add_row(label, "-" if run.metrics[key] is None else form.format(run.metrics[key]))
+        if key in metrics:
+            low, high = (_shown(metrics, f"{key}_{end}", form) for end in ("low", "high"))
+            unseen = _shown(metrics, key.replace("test/", "test_unseen/"), form) if key.startswith("test/") else ""
+            beside = [low and f"{low}-{high}"] * has_intervals + [unseen] * has_copies
+            table.add_row(label, _shown(metrics, key, form), *beside)
     Console().print(table)
     print(f"Run folder: {run.path}")
+
+
+def _shown(metrics: Metrics, key: str, form: str) -> str:
+    return "" if key not in metrics else "-" if metrics[key] is None else form.format(metrics[key])

@@ -11,7 +11,12 @@ from typing import Any
 _PACKAGES = {
     "ltlearn": "ltlearn",
     "hydra": "hydra-core",
+    "duckdb": "duckdb",
+    "imblearn": "imbalanced-learn",
+    "lightgbm": "lightgbm",
+    "numba": "numba",
     "numpy": "numpy",
+    "pyarrow": "pyarrow",
     "pytorch_lightning": "pytorch-lightning",
     "sklearn": "scikit-learn",
     "torch": "torch",

@@ -8,6 +8,7 @@ FREE_KEYS = (
     "output_dir",
     "data_dir",
     "logger",
+    "n_jobs",
     "dataset.root",
     "dataset.cache_dir",
     "dataset.download",

@@ -23,15 +23,22 @@ class Kind(NamedTuple):
     model: str  # a class with `load(folder, trust)`
 
 
-KINDS = {"images": Kind("ltlearn.vision.stages.job:ImageJob", "ltlearn.vision.model:ImageModel")}
+KINDS = {
+    "images": Kind("ltlearn.vision.stages.job:ImageJob", "ltlearn.vision.model:ImageModel"),
+    "tables": Kind("ltlearn.tabular.job:TableJob", "ltlearn.tabular.model:TableModel"),
+}
 
 
 def prepare_job(config: dict[str, Any]) -> Job:
     return pkgutil.resolve_name(KINDS[config["kind"]].job)(config)
 
 
-def load_model(path: Path, trust: Collection[str] = ()) -> Any:
-    """`path` is a run folder, or the `model/` folder of one."""
+def find_model(path: Path) -> tuple[Path, str]:
+    """The model's folder and its kind. `path` is a run folder, or the `model/` folder of one."""
     folder = RunFolder(path).model if RunFolder(path).model.is_dir() else path
-    card = read_model_card(folder, KINDS)
-    return pkgutil.resolve_name(KINDS[card["kind"]].model).load(folder, trust)
+    return folder, read_model_card(folder, KINDS)["kind"]
+
+
+def load_model(path: Path, trust: Collection[str] = ()) -> Any:
+    folder, kind = find_model(path)
+    return pkgutil.resolve_name(KINDS[kind].model).load(folder, trust)

@@ -1,0 +1,11 @@
+defaults:
+  - /family@_global_: tables
+  - _self_
+
+_target_: ltlearn.tabular.public.kdd
+name: kdd_dos_vs_r2l
+root: ${data_dir}/kddcup99
+minority: r2l
+full: false # the 10% file
+drop_duplicates: true
+download: true

@@ -1,0 +1,2 @@
+_target_: sklearn.ensemble.AdaBoostClassifier
+n_estimators: 10

@@ -1,0 +1,2 @@
+_target_: sklearn.ensemble.BaggingClassifier
+n_estimators: 10

@@ -1,0 +1,1 @@
+"""Classifiers for imbalanced tables, with scikit-learn's interface."""
