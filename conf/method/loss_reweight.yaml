@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - /class_weights: none
+  - /mixing: none
   - _self_
 
 method:

@@ -20,6 +20,7 @@ from ltlearn.vision.losses.softmax import BalancedSoftmaxLoss, CrossEntropyLoss,
 from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.methods.bbn import BBNModule
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
+from ltlearn.vision.mixing import Mixup
 from ltlearn.vision.networks.classifier import BilateralClassifier, Classifier
 from ltlearn.vision.networks.heads import CosineHead, LinearHead
 from ltlearn.vision.networks.resnet import CifarResNet
@@ -50,6 +51,7 @@ __all__ = [
     "LinearHead",
     "LongTailedDataModule",
     "LossReweightModule",
+    "Mixup",
     "PerSampleLoss",
     "Recipe",
     "ResizedCrop",

@@ -1,9 +1,9 @@
 """The optimiser and its schedule. Every point in time is a fraction of the run, so a recipe fits any length."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import nn
@@ -47,18 +47,27 @@ class Recipe:
         for milestone in self.milestones:
             check_number("each milestone, a fraction of the run,", milestone, 0, 1)
 
-    def optimizer(self, network: nn.Module) -> torch.optim.Optimizer:
-        trainable = {name: value for name, value in network.named_parameters() if value.requires_grad}
-        exempt = [trainable.pop("head.bias")] if not self.decay_head_bias and "head.bias" in trainable else []
-        groups: list[dict[str, Any]] = [{"params": list(trainable.values())}, {"params": exempt, "weight_decay": 0.0}]
-        return torch.optim.SGD(
-            groups,
+    def optimizer(self, module: nn.Module, label: Callable[[str], str] = lambda name: "") -> torch.optim.Optimizer:
+        """Parameters whose names get different labels go into different groups, each with its `label`."""
+        groups: dict[tuple[str, bool], list[nn.Parameter]] = {("", True): [], ("", False): []}
+        for name, parameter in module.named_parameters():
+            if parameter.requires_grad:
+                decays = self.decay_head_bias or name.removeprefix("network.") != "head.bias"
+                groups.setdefault((label(name), decays), []).append(parameter)
+        optimizer = torch.optim.SGD(
+            [
+                {"params": parameters, "label": text, "weight_decay": self.weight_decay * decays}
+                for (text, decays), parameters in groups.items()
+            ],
             lr=self.lr,
             momentum=self.momentum,
             nesterov=self.nesterov and self.momentum > 0,
-            weight_decay=self.weight_decay,
             fused=True,
         )
+        # The fused step fails on a parameter that gets its first gradient later than the rest of its group.
+        for parameter in itertools.chain(*groups.values()):
+            optimizer.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
+        return optimizer
 
     def rate(self, elapsed: float, epochs: int) -> float:
         """The learning rate after `elapsed` epochs, the part of the current one included."""

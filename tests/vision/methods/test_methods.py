@@ -127,7 +127,7 @@ def test_a_users_own_loaders():
         DataLoader(dataset, 10, sampler=vision.ReversedSampler(dataset.tensors[1])),
     )
     assert len(fit(vision.BBNModule(vision.BilateralClassifier(backbone(), 3)), 1, [plain, reverse])[1]) == 2
-    with pytest.raises(UserError, match="two batches"):
+    with pytest.raises(UserError, match="2 batches"):
         fit(vision.BBNModule(vision.BilateralClassifier(backbone(), 3)), 1, plain)
     with pytest.raises(UserError, match="Give it to your DataLoader"):
         fit(vision.LossReweightModule(vision.Classifier(backbone(), 3), sampler=vision.ReversedSampler), 1, plain)

@@ -27,7 +27,7 @@ def per_sample_losses(loss: nn.Module, logits: Tensor, labels: Tensor) -> Tensor
     losses = loss(logits, labels, reduce=False) if isinstance(loss, PerSampleLoss) else loss(logits, labels)
     if losses.shape != labels.shape:
         raise UserError(
-            f"Class weights need one loss per image, which {type(loss).__name__} does not return. "
+            f"Weighting needs one loss per image, which {type(loss).__name__} does not return. "
             "Derive it from PerSampleLoss, or give it reduction=none."
         )
     return losses

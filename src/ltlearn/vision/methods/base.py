@@ -21,6 +21,7 @@ class ImageMethod(pl.LightningModule):
     """Subclasses write `training_step`, and `samplers` if they need other batches than shuffled ones.
 
     Whatever changes during training is computed from the epoch, so resuming needs no state but weights.
+    Layers that serve only training belong to the module: they are optimised and checkpointed, but not saved.
     """
 
     def __init__(self, network: nn.Module, recipe: Recipe | None = None) -> None:
@@ -47,7 +48,20 @@ class ImageMethod(pl.LightningModule):
         return self.trainer.max_epochs
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.recipe.optimizer(self.network)
+        return self.recipe.optimizer(self)
+
+    def learning_rate(self, elapsed: float, group: dict[str, Any]) -> float:
+        """The rate of one of the optimiser's parameter groups after `elapsed` epochs."""
+        return self.recipe.rate(elapsed, self.epochs)
+
+    def several(self, batch: Any, count: int) -> Sequence[Any]:
+        """The `count` batches of a step, which a user's single DataLoader does not give."""
+        if isinstance(batch[0], Tensor) or len(batch) != count:
+            raise UserError(
+                f"{type(self).__name__} takes {count} batches a step, as its samplers() lists them. "
+                f"Use one of ltlearn's DataModules, or pass a list of {count} DataLoaders."
+            )
+        return batch
 
     def on_train_start(self) -> None:
         samplers = self.samplers(self.epochs - 1)
@@ -58,7 +72,7 @@ class ImageMethod(pl.LightningModule):
     def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
         elapsed = self.current_epoch + batch_idx / self.trainer.num_training_batches
         for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = self.recipe.rate(elapsed, self.epochs)
+            group["lr"] = self.learning_rate(elapsed, group)
 
     def validation_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> None:
         images, labels = batch

@@ -53,9 +53,7 @@ class BBNModule(ImageMethod):
         return [ShuffleSampler, self.sampler]
 
     def training_step(self, batch: Sequence[tuple[Tensor, Tensor]], batch_idx: int) -> Tensor:
-        if isinstance(batch[0], Tensor):
-            raise UserError("BBN takes two batches a step. Pass two DataLoaders, the second with a ReversedSampler.")
-        (images, labels), (rare_images, rare_labels) = batch
+        (images, labels), (rare_images, rare_labels) = self.several(batch, 2)
         # The authors' code counts epochs from 0, the paper from 1.
         alpha = ADAPTORS[self.adaptor](self.current_epoch / (self.horizon * self.epochs))
         logits = self.network.blend(images, rare_images, alpha)

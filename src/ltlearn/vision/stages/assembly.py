@@ -31,7 +31,8 @@ def build_recipe(config: Config) -> Recipe:
 
 def build_method(config: Config, network: nn.Module, data: LongTailedDataModule) -> ImageMethod:
     """A method gets each config group that its constructor names, so a new axis needs no code here."""
-    facts = {"class_counts": data.class_counts, "num_classes": data.num_classes}
+    facts: dict[str, Any] = {"class_counts": data.class_counts, "num_classes": data.num_classes}
+    facts |= {"in_channels": data.preprocessing.channels}
     method = factory("method", config["method"], facts | {"network": network, "recipe": build_recipe(config)})
     groups = {
         name: build(name, config[name], facts) for name in missing_arguments(method) if _is_part(config.get(name))
