@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from ltlearn.vision import CifarResNet, Classifier, kernels
 from ltlearn.vision.kernels import arrays, batch_norm, convolution, tiles
+from ltlearn.vision.networks.resnet import BasicBlock
 
 needs_threads = pytest.mark.skipif(not arrays.SHARES_THREADS, reason="Numba has no OpenMP here")
 needs_bf16 = pytest.mark.skipif(not (tiles.AVAILABLE and arrays.SHARES_THREADS), reason="needs AVX512-BF16, no AMX")
@@ -94,6 +95,32 @@ def test_convolution_and_its_gradients(images, height, channels_and_width, chann
     assert_near(out, expected, BF16_ROUNDING)
     assert_near(grad_x, expected_x, BF16_ROUNDING)
     assert_near(grad_weight, expected_weight, 1e-5)
+
+
+@needs_bf16
+@given(
+    images=st.integers(2, 7),
+    height=st.integers(2, 9),
+    channels_and_width=st.sampled_from([(16, 16), (32, 8), (64, 16)]),
+    seed=st.integers(0, 99),
+)
+def test_a_fused_block_equals_its_two_units(images, height, channels_and_width, seed):
+    torch.manual_seed(seed)
+    channels, width = channels_and_width
+    block, x = BasicBlock(channels, channels), features(images, channels, height, width)
+    for norm in (block.first.norm, block.second.norm):
+        nn.init.uniform_(norm.weight, 0.5, 1.5), nn.init.normal_(norm.bias)
+    twin, grad = copy.deepcopy(block), torch.randn_like(x)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernels, "MIN_ELEMENTS", 0)
+        fused, plain = block(x), twin.second(twin.first(x), x)
+    assert type(fused.grad_fn).__name__ == "ResidualBackward"
+    actual, expected = (
+        [out, *torch.autograd.grad(out, [x, *module.parameters()], grad), *module.buffers()]
+        for out, module in ((fused, block), (plain, twin))
+    )
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert (ours.double() - theirs.double()).norm() <= 0.02 * theirs.double().norm()
 
 
 @pytest.mark.parametrize(

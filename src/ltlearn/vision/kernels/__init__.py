@@ -1,10 +1,11 @@
 """Numba kernels that speed up training on a CPU. PyTorch's own operators compute the same functions.
 
-Numba refreshes a compiled function only when its own file changes: after editing `arrays.py` or
-`tiles.py`, delete this folder's `__pycache__`.
+Numba refreshes a compiled function only when its own file changes: after editing a file here that
+another imports, delete this folder's `__pycache__`.
 """
 
 import sys
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -47,3 +48,18 @@ def normalize_add_relu(norm: nn.Module, features: Tensor, shortcut: Tensor | Non
             return batch_norm.NormAddRelu.apply(features, shortcut, norm.weight, norm.bias, norm)
     normalized = norm(features)
     return torch.relu_(normalized if shortcut is None else normalized.add_(shortcut))
+
+
+def add_residual(first: Any, second: Any, features: Tensor) -> Tensor:
+    """`second(first(features), features)` for two units, each a `conv` and a `norm` with ReLU."""
+    if first.training and suits(features):
+        from ltlearn.vision.kernels import batch_norm, convolution
+        from ltlearn.vision.kernels.residual import Residual
+
+        convs, norms = (first.conv, second.conv), (first.norm, second.norm)
+        if all(convolution.supports(conv, features) for conv in convs) and all(map(batch_norm.supports, norms)):
+            weights = [
+                each for conv, norm in zip(convs, norms, strict=True) for each in (conv.weight, norm.weight, norm.bias)
+            ]
+            return Residual.apply(features, norms, *weights)
+    return second(first(features), features)

@@ -9,7 +9,10 @@ from numba import types
 from numba.extending import overload
 from torch import Tensor
 
-serial = numba.njit(cache=True, error_model="numpy")
+from ltlearn.vision.kernels import tiles
+
+Array = np.ndarray
+serial = numba.njit(cache=True, error_model="numpy", fastmath={"contract"})
 parallel = numba.njit(cache=True, error_model="numpy", parallel=True)
 
 # With OpenMP both libraries use one pool. Two pools would spin against each other between layers.
@@ -33,6 +36,29 @@ def as_rows(tensor: Tensor) -> np.ndarray:
     row = width * channels
     rows = tensor.as_strided((images, height, row), (height * row, row, 1))
     return (rows.view(torch.uint16) if rows.dtype == torch.bfloat16 else rows).numpy()
+
+
+def laid_out_like(tensor: Tensor, other: Tensor) -> Tensor:
+    return tensor.to(other.dtype).contiguous(memory_format=torch.channels_last)
+
+
+@serial
+def share(part: int, parts: int, count: int) -> tuple[int, int]:
+    """The range of images that one thread takes."""
+    return np.int64(part) * count // parts, (np.int64(part) + 1) * count // parts
+
+
+@serial
+def aligned_zeros(size: int) -> Array:
+    """32-bit words that start on a cache line: a vector load across two lines costs double."""
+    spare = np.zeros(size + tiles.LANES, np.uint32)
+    start = -np.int64(spare.ctypes.data // 4) % tiles.LANES
+    return spare[start : start + size]
+
+
+@serial
+def floats(rows: int, length: int) -> Array:
+    return aligned_zeros(rows * length).view(np.float32).reshape(rows, length)
 
 
 def widen(element: Any) -> Any:
@@ -59,4 +85,6 @@ def _narrow(value, array):  # type: ignore[no-untyped-def]
         odd = (bits >> np.uint32(16)) & np.uint32(1)
         return np.uint16(np.uint32(bits + np.uint32(0x7FFF) + odd) >> np.uint32(16))
 
-    return to_bf16 if array.dtype == types.uint16 else lambda value, array: value
+    if array.dtype != types.uint16:
+        return lambda value, array: value
+    return (lambda value, array: tiles.round_to_bf16(value)) if tiles.AVAILABLE else to_bf16

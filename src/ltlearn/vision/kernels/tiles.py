@@ -105,6 +105,29 @@ def copy_block(_, target, target_at, source, source_at):  # type: ignore[no-unty
     return types.void(target, types.int64, source, types.int64), generate
 
 
+@intrinsic
+def prefetch(_, address):  # type: ignore[no-untyped-def]
+    """Start to bring a cache line into the second-level cache. Any address is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _WORD, _WORD, _WORD])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _WORD(0), _WORD(2), _WORD(1)])
+
+    return types.void(types.int64), generate
+
+
+@intrinsic
+def round_to_bf16(_, value):  # type: ignore[no-untyped-def]
+    """A float32's bf16 bits, by the CPU's own instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.fptrunc(arguments[0], _BF16), ir.IntType(16))
+
+    return types.uint16(types.float32), generate
+
+
 def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, at: int) -> Any:
     """The address in array argument `at` that the offset after it names."""
     array = context.make_array(signature.args[at])(context, builder, arguments[at])

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlearn.errors import UserError, check_integer
-from ltlearn.vision.kernels import convolve, normalize_add_relu
+from ltlearn.vision.kernels import add_residual, convolve, normalize_add_relu
 
 
 class ConvUnit(nn.Module):
@@ -34,11 +34,11 @@ class BasicBlock(nn.Module):
         self.second = ConvUnit(out_channels, out_channels)
 
     def forward(self, features: Tensor) -> Tensor:
-        shortcut = features
-        if self.padding:
-            # A 1x1 pool subsamples like a slice, but its gradient stays channels-last.
-            subsampled = functional.avg_pool2d(features, kernel_size=1, stride=2)
-            shortcut = functional.pad(subsampled, (0, 0, 0, 0, self.padding, self.padding))
+        if not self.padding:
+            return add_residual(self.first, self.second, features)
+        # A 1x1 pool subsamples like a slice, but its gradient stays channels-last.
+        subsampled = functional.avg_pool2d(features, kernel_size=1, stride=2)
+        shortcut = functional.pad(subsampled, (0, 0, 0, 0, self.padding, self.padding))
         return self.second(self.first(features), shortcut)
 
 
