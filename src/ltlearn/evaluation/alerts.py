@@ -14,6 +14,7 @@ from ltlearn.runs import Metrics
 CONFIDENCE = 0.95
 # The bootstrap merges rows whose scores lie between the same two of this many positive rows' scores.
 BOOTSTRAP_LEVELS = 2_000
+CURVE_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,15 @@ class Outcomes:
             if resamples:
                 metrics |= self._intervals(k if top_k else None, k, resamples)
         return {f"{split}/{name}": value for name, value in metrics.items()}
+
+    def precision_recall(self) -> list[dict[str, float]]:
+        """Points of the rare class's curve, from the highest threshold down: the first and last at each recall."""
+        cuts, alerts, found = _curve(self.probabilities[:, self.rare], self.labels == self.rare)
+        steps = np.flatnonzero(np.diff(found, prepend=0))
+        steps = steps[np.linspace(0, len(steps) - 1, min(len(steps), CURVE_STEPS)).round().astype(int)]
+        kept = np.unique(np.concatenate([steps, (steps - 1).clip(0), [len(cuts) - 1]]))
+        points = np.column_stack([cuts, found / alerts, found / found[-1]])[kept].tolist()
+        return [dict(zip(("threshold", "precision", "recall"), point, strict=True)) for point in points]
 
     def _intervals(self, fixed_k: int | None, k: int, resamples: int) -> Metrics:
         """Percentile intervals of the Poisson bootstrap (Hanley and MacGibbon 2006), which can resample whole cells."""
@@ -144,11 +154,18 @@ def _levels(scores: np.ndarray, is_positive: np.ndarray, k: int, most: int) -> n
     return 2 * (len(edges) - above) - (edges[above] == scores)
 
 
+def _curve(scores: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each distinct score from the highest down, with the rows and the positive rows that reach it."""
+    ordered, positive = np.sort(scores), np.sort(scores[is_positive])
+    firsts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))[::-1]
+    cuts = ordered[firsts]
+    return cuts, (len(ordered) - firsts).astype(float), (len(positive) - np.searchsorted(positive, cuts)).astype(float)
+
+
 def published_figures(scores: np.ndarray, is_positive: np.ndarray) -> dict[str, float]:
     """As in the code of Liu et al. (2020): each figure at its own best threshold, and GM = sqrt(precision x recall)."""
-    _, level = np.unique(-scores.astype(float), return_inverse=True)
-    hits = np.bincount(level, is_positive)
-    alerts, found, size = np.cumsum(np.bincount(level)).astype(float), np.cumsum(hits), len(scores)
+    _, alerts, found = _curve(scores.astype(float), is_positive)
+    hits, size = np.diff(found, prepend=0), len(scores)
     precision, recall, positives = found / alerts, found / found[-1], found[-1]
     spread = np.sqrt(alerts * (size - alerts) * positives * (size - positives))
     return {

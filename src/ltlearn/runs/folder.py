@@ -31,6 +31,9 @@ class RunFolder:
         self.checkpoints = path / "checkpoints"
         self.model = path / "model"
         self.per_class = path / "per_class.csv"
+        self.precision_recall = path / "precision_recall.csv"
+        self.hardness_bins = path / "hardness_bins.csv"
+        self.feature_importance = path / "feature_importance.csv"
         self.metrics = path / "metrics.json"  # written last: it marks the run as finished
 
     @property

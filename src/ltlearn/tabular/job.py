@@ -16,6 +16,7 @@ from ltlearn.evaluation.classification import ClassTally
 from ltlearn.runs import Metrics, RunFolder
 from ltlearn.runs.atomic import write_csv
 from ltlearn.runs.loggers import Logger
+from ltlearn.tabular import importance
 from ltlearn.tabular.audit import occurs_in, revealing_columns
 from ltlearn.tabular.calibration import Calibration
 from ltlearn.tabular.methods import fit_method
@@ -77,6 +78,7 @@ class TableJob:
         model, tested = self._model(plan.saved), [self._model(trial) for trial in plan.tested]
         metrics |= {"train/seconds": time.perf_counter() - started, "threshold": model.threshold}
         model.save(folder.model)
+        self._explain(model, folder)
 
         scores, labels = self._validation(plan.saved)
         calibrated = model.calibration(scores)
@@ -136,6 +138,23 @@ class TableJob:
             thresholds[label] = self.rule.choose(probabilities[:, label], labels == label)
         return TableModel(self._fitted(trial.fit), calibration, thresholds, self.table.classes, self.rare)
 
+    def _explain(self, model: TableModel, folder: RunFolder) -> None:
+        table, trial = self.table, self.plan.saved
+        if bins := model.fitted.hardness_bins:
+            write_csv(folder.hardness_bins, [entry | {"class": table.classes[entry["class"]]} for entry in bins])
+        if len(table.columns) > importance.MAX_COLUMNS:
+            return
+        part = min(trial.validate)
+        fitted, rows = self._fitted(trial.fit - {part}), self.plan.rows(part)
+        rows = importance.balanced_sample(rows, table.labels[rows], len(table.columns))
+        falls = importance.column_importance(
+            lambda matrix: model.calibration(fitted.uncalibrated(matrix, self.n_jobs)),
+            table.matrix(fitted.schema, rows),
+            table.labels[rows],
+            table.columns,
+        )
+        write_csv(folder.feature_importance, [{"column": name, "importance": fall} for name, fall in falls.items()])
+
     def _test(self, models: list[TableModel], folder: RunFolder) -> Metrics:
         plan, table, pieces = self.plan, self.table, []
         for trial, model in zip(plan.tested, models, strict=True):
@@ -160,4 +179,5 @@ class TableJob:
         train_counts = np.bincount(table.labels[plan.rows(plan.saved.fit)]).tolist()
         per_class = ClassTally(support, flagged, correct, np.zeros(0)).per_class(table.classes, train_counts)
         write_csv(folder.per_class, per_class)
+        write_csv(folder.precision_recall, outcomes.precision_recall())
         return metrics

@@ -56,7 +56,7 @@ def fit_method(make_method: Any, learner: Any, table: Table, rows: np.ndarray, s
                 f"{str(error).strip().splitlines()[0].rstrip('.')}. Check the method and learner settings."
             ) from error
         raise
-    return Fitted(schema, preparation, to_scorer(method, len(table.classes)))
+    return Fitted(schema, preparation, to_scorer(method, len(table.classes)), getattr(method, "hardness_bins_", ()))
 
 
 def _measures_distances(method: Any) -> bool:

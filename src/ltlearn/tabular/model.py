@@ -33,6 +33,7 @@ class Fitted:
     schema: Schema
     preparation: Preparation | None
     scorer: Scorer
+    hardness_bins: Sequence[dict[str, Any]] = ()  # of a Self-paced Ensemble; not saved
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         return self.scorer.scores(self.preparation.transform(rows) if self.preparation else rows)

@@ -1,6 +1,7 @@
 """Self-paced under-sampling: how hard each row is, and which rows the next member sees."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,9 +32,20 @@ def bin_quotas(counts: np.ndarray, mean_hardness: np.ndarray, alpha: float, tota
     return whole
 
 
+class Bins(NamedTuple):
+    """One draw, with an entry for each bin."""
+
+    low: np.ndarray
+    high: np.ndarray
+    rows: np.ndarray
+    hardness: np.ndarray  # summed over the rows
+    drawn_rows: np.ndarray
+    drawn_hardness: np.ndarray
+
+
 def self_paced_draw(
     hardness: np.ndarray, size: int, k_bins: int, alpha: float, unit_range: bool, rng: np.random.Generator
-) -> np.ndarray:
+) -> tuple[np.ndarray, Bins]:
     """`size` distinct positions in `hardness`. The bins span [0, 1] or else the observed range; the last is closed."""
     low, high = (0.0, 1.0) if unit_range else (hardness.min(), hardness.max())
     scaled = hardness - low
@@ -47,4 +59,8 @@ def self_paced_draw(
     sums = np.array([0.0, *(hardness[rows].sum() for rows in members[1:])])
     sums[0] = hardness.sum() - sums.sum()
     quotas = bin_quotas(counts, sums / np.maximum(counts, 1), alpha, size)
-    return np.concatenate([rng.choice(rows, quota, replace=False) for rows, quota in zip(members, quotas, strict=True)])
+    drawn = np.concatenate(
+        [rng.choice(rows, quota, replace=False) for rows, quota in zip(members, quotas, strict=True)]
+    )
+    edges = np.linspace(low, high, k_bins + 1)
+    return drawn, Bins(edges[:-1], edges[1:], counts, sums, quotas, np.bincount(bins[drawn], hardness[drawn], k_bins))

@@ -32,6 +32,13 @@ class SelfPacedEnsembleClassifier(Ensemble):
     n_jobs : int or None, default=None
         Threads for scoring. The result does not depend on it.
 
+    Attributes
+    ----------
+    estimators_ : list of classifiers
+        The members, which are fitted on positions in `classes_`.
+    hardness_bins_ : list of dict
+        For each draw and bin: its edges, and the count and summed hardness of its rows and of those drawn.
+
     Examples
     --------
     >>> from sklearn.datasets import make_classification
@@ -71,6 +78,7 @@ class SelfPacedEnsembleClassifier(Ensemble):
         larger = {label: rows for label, rows in enumerate(classes) if len(rows) > size}
         rounds = self.n_estimators + (not self.keep_first)
         totals = np.zeros((1 if len(classes) == 2 else len(classes), len(training.labels)))
+        self.hardness_bins_: list[dict[str, Any]] = []
 
         for done in range(rounds):
             drawn = []
@@ -80,7 +88,11 @@ class SelfPacedEnsembleClassifier(Ensemble):
                     continue
                 alpha = math.tan(done * math.pi / (2 * (rounds - 1)))  # 1.6e16 at the end: equal quotas
                 hardness = self._hardness(totals[min(label, len(totals) - 1)][rows] / done, label)
-                drawn.append(rows[self_paced_draw(hardness, size, self.k_bins, alpha, self.bin_range == "unit", rng)])
+                places, bins = self_paced_draw(hardness, size, self.k_bins, alpha, self.bin_range == "unit", rng)
+                drawn.append(rows[places])
+                draw = {"member": done, "class": self.classes_[label], "alpha": alpha}
+                for number, entries in enumerate(zip(*(column.tolist() for column in bins), strict=True)):
+                    self.hardness_bins_.append(draw | {"bin": number} | dict(zip(bins._fields, entries, strict=True)))
             member, scorer = self._fit_member(training.subset(np.sort(np.concatenate([*whole, *drawn]))))
             if done or self.keep_first:
                 self._add_member(member, scorer)
