@@ -18,12 +18,10 @@ from ltlearn.vision.kernels.arrays import (
     as_rows,
     floats,
     laid_out_like,
-    narrow,
     parallel,
     serial,
     share,
     thread_count,
-    widen,
 )
 from ltlearn.vision.kernels.batch_norm import (
     activate,
