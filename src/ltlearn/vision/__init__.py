@@ -15,15 +15,26 @@ from ltlearn.vision.data.samplers import (
 )
 from ltlearn.vision.losses.base import PerSampleLoss
 from ltlearn.vision.losses.class_weights import effective_number_weights, inverse_frequency_weights
+from ltlearn.vision.losses.contrastive import BalancedContrastiveLoss, SupConLoss
 from ltlearn.vision.losses.focal import FocalLoss, SigmoidFocalLoss
+from ltlearn.vision.losses.range import RangeLoss
 from ltlearn.vision.losses.softmax import BalancedSoftmaxLoss, CrossEntropyLoss, LDAMLoss
 from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.methods.bbn import BBNModule
+from ltlearn.vision.methods.bcl import BCLModule
+from ltlearn.vision.methods.ftl import FTLModule
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
+from ltlearn.vision.methods.meta_weight_net import MetaSetSampler, MetaWeightNetModule
+from ltlearn.vision.methods.oltr import OLTRModule
+from ltlearn.vision.methods.range_loss import GroupedSampler, RangeLossModule
+from ltlearn.vision.methods.supcon import SupConModule
 from ltlearn.vision.mixing import Mixup
 from ltlearn.vision.networks.classifier import BilateralClassifier, Classifier
+from ltlearn.vision.networks.ftl import FilteredClassifier
 from ltlearn.vision.networks.heads import CosineHead, LinearHead
+from ltlearn.vision.networks.oltr import MemoryClassifier, SquashedCosineHead
 from ltlearn.vision.networks.resnet import CifarResNet
+from ltlearn.vision.open_set import open_set_metrics, predict_or_reject
 from ltlearn.vision.recipe import Recipe
 
 __all__ = [
@@ -32,6 +43,8 @@ __all__ = [
     "SVHNLT",
     "AutoAugment",
     "BBNModule",
+    "BCLModule",
+    "BalancedContrastiveLoss",
     "BalancedSoftmaxLoss",
     "Batch",
     "BilateralClassifier",
@@ -44,21 +57,35 @@ __all__ = [
     "CrossEntropyLoss",
     "DigitsLT",
     "EpochSampler",
+    "FTLModule",
     "FashionMNISTLT",
+    "FilteredClassifier",
     "FocalLoss",
+    "GroupedSampler",
     "ImageMethod",
     "LDAMLoss",
     "LinearHead",
     "LongTailedDataModule",
     "LossReweightModule",
+    "MemoryClassifier",
+    "MetaSetSampler",
+    "MetaWeightNetModule",
     "Mixup",
+    "OLTRModule",
     "PerSampleLoss",
+    "RangeLoss",
+    "RangeLossModule",
     "Recipe",
     "ResizedCrop",
     "ReversedSampler",
     "ShuffleSampler",
     "SigmoidFocalLoss",
+    "SquashedCosineHead",
+    "SupConLoss",
+    "SupConModule",
     "View",
     "effective_number_weights",
     "inverse_frequency_weights",
+    "open_set_metrics",
+    "predict_or_reject",
 ]

@@ -25,7 +25,16 @@ NETWORK_PARTS = ("model", "head", "network")
 # Saved models hold these names, so they must keep resolving.
 SHIPPED_PARTS = frozenset(
     f"ltlearn.vision.{name}"
-    for name in ("CifarResNet", "LinearHead", "CosineHead", "Classifier", "BilateralClassifier")
+    for name in (
+        "CifarResNet",
+        "LinearHead",
+        "CosineHead",
+        "Classifier",
+        "BilateralClassifier",
+        "MemoryClassifier",
+        "SquashedCosineHead",
+        "FilteredClassifier",
+    )
 )
 ImageInput = str | Path | Image.Image | np.ndarray | torch.Tensor
 

@@ -62,7 +62,10 @@ class CifarResNet(nn.Module):
         self.num_features = widths[-1]
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.pool(self.blocks(self.stem(images)))
+        return self.pool(self.feature_map(images))
+
+    def feature_map(self, images: Tensor) -> Tensor:
+        return self.blocks(self.stem(images))
 
     def split_last_block(self) -> tuple[nn.Module, nn.Module]:
         """Two modules that, one after the other, are this backbone."""

@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.SquashedCosineHead
+scale: 16.0

@@ -1,0 +1,3 @@
+_target_: ltlearn.vision.GroupedSampler
+_partial_: true
+group_size: 4

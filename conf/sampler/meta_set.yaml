@@ -1,0 +1,3 @@
+_target_: ltlearn.vision.MetaSetSampler
+_partial_: true
+per_class: 10

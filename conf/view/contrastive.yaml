@@ -1,0 +1,2 @@
+defaults:
+  - /augment@_here_: contrastive

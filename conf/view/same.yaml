@@ -1,0 +1,1 @@
+# Further views are augmented like the first.
