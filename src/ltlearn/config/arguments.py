@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 
 from ltlearn.errors import UserError
 
-PATH_KEYS = ("data_dir", "output_dir", "dataset.root", "run", "input", "output")
+PATH_KEYS = ("data_dir", "output_dir", "dataset.root", "method.open_set", "run", "input", "output")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -27,7 +27,7 @@ class Mixup:
     sampler: SamplerFactory | None = None
 
     def __post_init__(self) -> None:
-        check_number("alpha", self.alpha, 1e-3)
+        check_number("alpha", self.alpha, 0.01)
         if isinstance(self.layers, str) or not isinstance(self.layers, Sequence) or not self.layers:
             raise UserError(f"layers must be a list such as [images,features], not {self.layers!r}.")
 

@@ -6,39 +6,12 @@ import math
 import pytest
 import pytorch_lightning as pl
 import torch
+from fitting import backbone, descend, fit
 from torch.nn import functional
 from torch.utils.data import DataLoader, TensorDataset
 
 from ltlearn import UserError, vision
 from ltlearn.vision.methods.bbn import ADAPTORS
-
-
-class Recorder(pl.Callback):
-    def __init__(self):
-        self.steps = []
-
-    def on_train_batch_start(self, trainer, module, batch, batch_idx):
-        self.steps.append((trainer.current_epoch, batch))
-
-
-def fit(module, epochs, *data, **options):
-    recorder = Recorder()
-    quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "accelerator": "cpu"}
-    trainer = pl.Trainer(max_epochs=epochs, callbacks=[recorder], enable_model_summary=False, **quiet, **options)
-    trainer.fit(module, *data)
-    return trainer, recorder.steps
-
-
-def backbone():
-    torch.manual_seed(0)
-    return vision.CifarResNet(depth=8, width=4, in_channels=1)
-
-
-def descend(optimizer, rate, loss):
-    optimizer.param_groups[0]["lr"] = rate
-    optimizer.zero_grad()
-    loss.backward()
-    optimizer.step()
 
 
 def test_bbn_is_the_published_algorithm():

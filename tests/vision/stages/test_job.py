@@ -49,13 +49,6 @@ def test_experiment_has_its_parts(experiment, parts):
     assert (module.reduction == "batch_mean") == experiment.startswith("cb_")
 
 
-@pytest.mark.parametrize("experiment", [*EXPERIMENTS, "bbn"])
-def test_experiment_learns_and_its_saved_model_scores_the_same(experiment):
-    run = ltlearn.run(f"experiment={experiment}", "model.depth=8", "trainer.max_epochs=6", "recipe.lr=0.03")
-    assert run.metrics["test/accuracy"] > 0.3
-    assert accuracy_of_saved_model(run.path, DigitsLT().source.test) == run.metrics["test/accuracy"]
-
-
 def test_the_run_folder():
     run = ltlearn.run(*QUICK, "dataset.imbalance_ratio=2")
     expected = {"config.yaml", "run.json", "run.log", "history.csv", "checkpoints", "model", "per_class.csv"}

@@ -44,6 +44,11 @@ def assert_resumes(overrides):
     "overrides",
     [
         ("experiment=bbn", "method.adaptor=beta"),
+        ("experiment=manifold_mixup_two_samplers", "mixing.layers=[images,features]"),
+        ("experiment=meta_weight_net", "recipe.batch_size=256"),
+        ("experiment=oltr",),
+        ("experiment=ftl", "method.first_stage=0.2"),
+        ("experiment=bcl",),
         ("experiment=ldam_drw", "trainer.precision=32-true"),
         ("experiment=ce_drs", "dataset.val_per_class=10", "evaluation.best_test_epoch=true"),
     ],

@@ -120,4 +120,9 @@ class OLTRModule(TwoStageMethod):
         return open_set_metrics(self.network, data.test_dataloader(), batches, self.reject_below)
 
     def _unknown(self, data: LongTailedDataModule) -> Split | None:
-        return data.read_unlabeled(self.open_set) if self.open_set else None
+        if self.open_set is None:
+            return None
+        unknown = data.read_unlabeled(self.open_set)
+        if not len(unknown.labels):
+            raise UserError(f"open_set must be a folder of images of unknown classes; {self.open_set} has no images.")
+        return unknown
