@@ -28,6 +28,10 @@ def same_weights(first, second):
     return ours.keys() == theirs.keys() and all(ours[name].equal(theirs[name]) for name in ours)
 
 
+def untimed(metrics):
+    return {key: value for key, value in metrics.items() if "seconds" not in key}
+
+
 def random_splits(classes, shape, per_class=(6, 2)):
     """(pixels, labels) for train and test, with the labels in no order."""
     random = np.random.default_rng(0)

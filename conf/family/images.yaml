@@ -7,9 +7,13 @@ defaults:
   - /loss: ce
   - /sampler: shuffle
   - /method: loss_reweight
+  - /pretrain: none
+  - /unlabeled: none
+  - /rebalance: none
   - _self_
 
 kind: images
+reuse: null # a run, or a folder of runs, whose finished stages are taken where they have the same settings
 dataset:
   imbalance_ratio: 100
   profile: exp

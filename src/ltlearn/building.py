@@ -26,7 +26,15 @@ def factory(name: str, spec: Spec, known: Mapping[str, Any] | None = None) -> pa
 
 
 def missing_arguments(target: partial[Any]) -> list[str]:
-    return [key for key in inspect.signature(target.func).parameters if key not in target.keywords]
+    return [key for key in _parameters(target.func) if key not in target.keywords]
+
+
+def _parameters(function: Any) -> list[str]:
+    """A class that passes `**options` on also takes what its base class does."""
+    parameters = inspect.signature(function).parameters.values()
+    names = [each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    passes_on = inspect.isclass(function) and any(each.kind == each.VAR_KEYWORD for each in parameters)
+    return names + _parameters(function.__base__) if passes_on and function.__base__ is not object else names
 
 
 def call(name: str, target: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:

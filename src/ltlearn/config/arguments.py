@@ -12,7 +12,20 @@ from hydra.errors import HydraException
 
 from ltlearn.errors import UserError
 
-PATH_KEYS = ("data_dir", "output_dir", "dataset.root", "method.open_set", "run", "input", "output")
+PATH_KEYS = (
+    "data_dir",
+    "output_dir",
+    "dataset.root",
+    "method.open_set",
+    "run",
+    "input",
+    "output",
+    "reuse",
+    "pretrain.root",
+    "unlabeled.root",
+    "unlabeled.teacher",
+    "unlabeled.irrelevant_root",
+)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -96,7 +96,7 @@ def _request(config: DictConfig, hydra_config: Any, overrides: Sequence[str], fo
         raise UserError(f"{error.full_key}: {_first_line(error)}") from error
     for key in PATH_KEYS:
         *group, name = key.split(".")
-        node = plain.get(group[0], {}) if group else plain
+        node = (plain.get(group[0]) or {}) if group else plain
         if node.get(name) is not None:
             node[name] = str(Path(str(node[name])).expanduser())
     words = ["--config-dir", str(folder)] if folder else []

@@ -29,6 +29,8 @@ class RunFolder:
         self.log = path / "run.log"
         self.history = path / "history.csv"
         self.checkpoints = path / "checkpoints"
+        self.stages = path / "stages"  # the finished ones, which other runs may reuse
+        self.pseudo_labels = path / "pseudo_labels.csv"
         self.model = path / "model"
         self.per_class = path / "per_class.csv"
         self.precision_recall = path / "precision_recall.csv"
@@ -72,7 +74,9 @@ class RunFolder:
                 write_json(self.record, record | describe_environment())
             if not self.config.exists():
                 write_bytes(self.config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode())
-            for leftover in self.checkpoints.rglob(f".*{PARTIAL}"):
+            for leftover in (
+                file for folder in (self.checkpoints, self.stages) for file in folder.rglob(f".*{PARTIAL}")
+            ):
                 leftover.unlink()
             yield
 
@@ -101,6 +105,11 @@ class Run:
             raise UserError(f"{path} holds no finished run.")
         _read_versioned(folder.record)
         return cls(folder.path, _read(folder.metrics), _read(folder.config))
+
+
+def find_model_folder(path: Path) -> Path:
+    """`path` is a run folder, or the `model/` folder of one."""
+    return RunFolder(path).model if RunFolder(path).model.is_dir() else path
 
 
 def write_model_card(model_folder: Path, kind: str, card: Mapping[str, Any]) -> None:

@@ -8,11 +8,16 @@ FREE_KEYS = (
     "output_dir",
     "data_dir",
     "logger",
+    "reuse",
     "n_jobs",
     "dataset.root",
     "dataset.cache_dir",
     "dataset.download",
     "dataset.num_workers",
+    "pretrain.root",
+    "unlabeled.root",
+    "unlabeled.teacher",
+    "unlabeled.irrelevant_root",
     "trainer.accelerator",
     "trainer.devices",
 )
@@ -24,11 +29,19 @@ def flatten(tree: Any, prefix: str = "") -> dict[str, Any]:
     return {key: leaf for name, node in tree.items() for key, leaf in flatten(node, f"{prefix}{name}.").items()}
 
 
-def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+def essentials(config: Mapping[str, Any]) -> dict[str, Any]:
     """An absent key equals a null one, so that a later version's new options leave old runs usable."""
-    old, new = flatten(stored), flatten(wanted)
+    return {
+        key: value
+        for key, value in flatten(config).items()
+        if value is not None and not any(f"{key}.".startswith(f"{free}.") for free in FREE_KEYS)
+    }
+
+
+def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    old, new = essentials(stored), essentials(wanted)
     return [
         f"{key} ({old.get(key)} there, {new.get(key)} now)"
         for key in sorted(old.keys() | new.keys(), key=lambda key: (key.count("."), key))
-        if old.get(key) != new.get(key) and not any(f"{key}.".startswith(f"{free}.") for free in FREE_KEYS)
+        if old.get(key) != new.get(key)
     ]

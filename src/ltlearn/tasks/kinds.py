@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from ltlearn.runs import Metrics, RunFolder, read_model_card
+from ltlearn.runs import Metrics, RunFolder, find_model_folder, read_model_card
 from ltlearn.runs.loggers import Logger
 
 
@@ -35,7 +35,7 @@ def prepare_job(config: dict[str, Any]) -> Job:
 
 def find_model(path: Path) -> tuple[Path, str]:
     """The model's folder and its kind. `path` is a run folder, or the `model/` folder of one."""
-    folder = RunFolder(path).model if RunFolder(path).model.is_dir() else path
+    folder = find_model_folder(path)
     return folder, read_model_card(folder, KINDS)["kind"]
 
 

@@ -25,16 +25,20 @@ from ltlearn.vision.methods.bcl import BCLModule
 from ltlearn.vision.methods.ftl import FTLModule
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
 from ltlearn.vision.methods.meta_weight_net import MetaSetSampler, MetaWeightNetModule
+from ltlearn.vision.methods.moco import MoCoModule
 from ltlearn.vision.methods.oltr import OLTRModule
 from ltlearn.vision.methods.range_loss import GroupedSampler, RangeLossModule
+from ltlearn.vision.methods.rotation import SSPRotationModule
+from ltlearn.vision.methods.semisup import SemiSupModule
 from ltlearn.vision.methods.supcon import SupConModule
 from ltlearn.vision.mixing import Mixup
 from ltlearn.vision.networks.classifier import BilateralClassifier, Classifier
 from ltlearn.vision.networks.ftl import FilteredClassifier
-from ltlearn.vision.networks.heads import CosineHead, LinearHead
+from ltlearn.vision.networks.heads import CosineHead, FoldedHead, LinearHead
 from ltlearn.vision.networks.oltr import MemoryClassifier, SquashedCosineHead
 from ltlearn.vision.networks.resnet import CifarResNet
 from ltlearn.vision.open_set import open_set_metrics, predict_or_reject
+from ltlearn.vision.pseudo_labels import pseudo_label
 from ltlearn.vision.recipe import Recipe
 
 __all__ = [
@@ -61,6 +65,7 @@ __all__ = [
     "FashionMNISTLT",
     "FilteredClassifier",
     "FocalLoss",
+    "FoldedHead",
     "GroupedSampler",
     "ImageMethod",
     "LDAMLoss",
@@ -71,6 +76,7 @@ __all__ = [
     "MetaSetSampler",
     "MetaWeightNetModule",
     "Mixup",
+    "MoCoModule",
     "OLTRModule",
     "PerSampleLoss",
     "RangeLoss",
@@ -78,6 +84,8 @@ __all__ = [
     "Recipe",
     "ResizedCrop",
     "ReversedSampler",
+    "SSPRotationModule",
+    "SemiSupModule",
     "ShuffleSampler",
     "SigmoidFocalLoss",
     "SquashedCosineHead",
@@ -88,4 +96,5 @@ __all__ = [
     "inverse_frequency_weights",
     "open_set_metrics",
     "predict_or_reject",
+    "pseudo_label",
 ]

@@ -29,6 +29,7 @@ SHIPPED_PARTS = frozenset(
         "CifarResNet",
         "LinearHead",
         "CosineHead",
+        "FoldedHead",
         "Classifier",
         "BilateralClassifier",
         "MemoryClassifier",
@@ -39,10 +40,10 @@ SHIPPED_PARTS = frozenset(
 ImageInput = str | Path | Image.Image | np.ndarray | torch.Tensor
 
 
-def build_network(parts: Mapping[str, Spec], num_classes: int, in_channels: int) -> nn.Module:
+def build_network(parts: Mapping[str, Spec], num_classes: int, in_channels: int, backbone: Any = None) -> nn.Module:
     known: dict[str, Any] = {"num_classes": num_classes, "in_channels": in_channels}
     head = factory("head", parts["head"])
-    known |= {"backbone": build("model", parts["model"], known), "head": head}
+    known |= {"backbone": build("model", parts["model"], known) if backbone is None else backbone, "head": head}
     return call("network", factory("network", parts["network"], known))
 
 

@@ -51,7 +51,7 @@ def test_experiment_has_its_parts(experiment, parts):
 
 def test_the_run_folder():
     run = ltlearn.run(*QUICK, "dataset.imbalance_ratio=2")
-    expected = {"config.yaml", "run.json", "run.log", "history.csv", "checkpoints", "model", "per_class.csv"}
+    expected = {"config.yaml", "run.json", "run.log", "history.csv", "checkpoints", "stages", "model", "per_class.csv"}
     assert {file.name for file in run.path.glob("[!.]*")} == expected | {"metrics.json"}
     assert json.loads((run.path / "metrics.json").read_text()) == run.metrics
     assert run.metrics["test/few"] is None and run.metrics["test/size"] == 500 and run.metrics["train/seconds"] > 0

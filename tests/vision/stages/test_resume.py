@@ -1,5 +1,6 @@
 """A stopped run ends with the weights of one that never stopped."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -34,10 +35,10 @@ def run_until(epoch, *overrides):
 def assert_resumes(overrides):
     resumed, whole = ltlearn.run(*overrides, "output_dir=stopped"), ltlearn.run(*overrides, "output_dir=whole")
     assert same_weights(resumed.path, whole.path)
-    assert resumed.metrics | {"train/seconds": 0} == whole.metrics | {"train/seconds": 0}
+    assert helpers.untimed(resumed.metrics) == helpers.untimed(whole.metrics)
     histories = [(run.path / "history.csv").read_text().splitlines() for run in (resumed, whole)]
     assert [row.split(",")[:4] for row in histories[0]] == [row.split(",")[:4] for row in histories[1]]
-    assert "Resuming" in (resumed.path / "run.log").read_text()
+    assert re.search("Resuming|is taken from", (resumed.path / "run.log").read_text())
 
 
 @pytest.mark.parametrize(

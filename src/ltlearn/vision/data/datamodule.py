@@ -131,6 +131,12 @@ class LongTailedDataModule(pl.LightningDataModule):
         return np.bincount(self.train_split.labels, minlength=self.num_classes).tolist()
 
     @property
+    def labeled_counts(self) -> list[int]:
+        """`class_counts` without the pseudo-labelled images."""
+        labels = self.train_split.labels
+        return np.bincount(labels[: len(labels) - self.pseudo_labeled], minlength=self.num_classes).tolist()
+
+    @property
     def preprocessing(self) -> Preprocessing:
         return Preprocessing(self.train_split.pixels.shape[1:3], self.mean, self.std)
 

@@ -43,7 +43,7 @@ def laid_out_like(tensor: Tensor, other: Tensor) -> Tensor:
 
 
 @serial
-def share(part: int, parts: int, count: int) -> tuple[int, int]:
+def share(part: int, parts: int, count: int) -> tuple[Any, Any]:
     """The range of images that one thread takes."""
     return np.int64(part) * count // parts, (np.int64(part) + 1) * count // parts
 

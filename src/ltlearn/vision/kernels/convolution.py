@@ -139,7 +139,7 @@ def _correlate_batch(x: Array, grad: Array, channels: int, parts: int) -> Array:
 
 
 @serial
-def after(images: Array, n: int) -> int:
+def after(images: Array, n: int) -> Any:
     """The address of the image that follows image `n`."""
     return np.int64(images.ctypes.data) + (n + 1) * images.strides[0]
 

@@ -1,12 +1,13 @@
 """(N, in_features) features to (N, num_classes) logits, in the weights' precision even under autocast."""
 
+import copy
 import math
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ltlearn.errors import check_choice, check_number
+from ltlearn.errors import check_choice, check_flag, check_number
 
 
 class LinearHead(nn.Linear):
@@ -26,6 +27,9 @@ class LinearHead(nn.Linear):
         with torch.autocast(features.device.type, enabled=False):
             return super().forward(features.to(self.weight.dtype))
 
+    def folded(self) -> "FoldedHead":
+        return FoldedHead.of(self.weight, self.bias, unit_length=False)
+
 
 class CosineHead(nn.Module):
     """`scale` times the cosine between the feature and each class's weight vector."""
@@ -39,3 +43,31 @@ class CosineHead(nn.Module):
         with torch.autocast(features.device.type, enabled=False):
             directions = functional.normalize(features.to(self.weight.dtype))
             return self.scale * functional.linear(directions, functional.normalize(self.weight))
+
+    def folded(self) -> "FoldedHead":
+        weight = self.scale * functional.normalize(self.weight)
+        return FoldedHead.of(weight, torch.zeros(len(weight)), unit_length=True)
+
+
+class FoldedHead(LinearHead):
+    """A re-balanced head: linear in the feature less a `centre`, scaled to `unit_length` if so set."""
+
+    centre: Tensor
+
+    def __init__(self, in_features: int, num_classes: int, unit_length: bool = False) -> None:
+        super().__init__(in_features, num_classes)
+        self.unit_length = check_flag("unit_length", unit_length)
+        self.register_buffer("centre", torch.zeros(in_features))
+
+    @classmethod
+    def of(cls, weight: Tensor, bias: Tensor, unit_length: bool) -> "FoldedHead":
+        head = cls(weight.shape[1], len(weight), unit_length).to(weight)
+        head.load_state_dict({"weight": weight, "bias": bias}, strict=False)
+        return head
+
+    def forward(self, features: Tensor) -> Tensor:
+        centred = features.to(self.weight.dtype) - self.centre
+        return super().forward(functional.normalize(centred) if self.unit_length else centred)
+
+    def folded(self) -> "FoldedHead":
+        return copy.deepcopy(self)

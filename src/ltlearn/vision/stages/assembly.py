@@ -6,10 +6,11 @@ from typing import Any
 from torch import nn
 
 from ltlearn.building import build, call, factory, missing_arguments
-from ltlearn.errors import UserError
+from ltlearn.errors import UserError, check_flag, check_integer
 from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.recipe import Recipe
+from ltlearn.vision.seeding import derive_seed
 
 Config = Mapping[str, Any]
 # The recipe's keys that the data module takes; the optimiser gets the others.
@@ -23,6 +24,13 @@ def build_data(config: Config) -> LongTailedDataModule:
     data = call("dataset", factory("dataset", spec), augment=augment, seed=config["seed"], **batching)
     data.setup()
     return data
+
+
+def stage_data(data: LongTailedDataModule, stage: str, recipe: Config, **changes: Any) -> LongTailedDataModule:
+    """The same images in the batches of another stage's recipe, and in an order of its own."""
+    size = check_integer(f"{stage}.recipe.batch_size", recipe["batch_size"], 1)
+    drop_last = check_flag(f"{stage}.recipe.drop_last", recipe["drop_last"])
+    return data.variant(seed=derive_seed(data.seed, stage), batch_size=size, drop_last=drop_last, **changes)
 
 
 def build_recipe(config: Config) -> Recipe:

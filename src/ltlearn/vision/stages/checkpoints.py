@@ -32,6 +32,15 @@ class SafetensorsIO(CheckpointIO):
         Path(path).unlink(missing_ok=True)
 
 
+def read_entry(path: Path, key: str) -> Any:
+    """One entry of a checkpoint, without reading the others' tensors. None if the file is missing or damaged."""
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            return _decode(dict(json.loads(file.metadata()["structure"])["items"])[key], file)
+    except (OSError, safetensors.SafetensorError, TypeError, KeyError):
+        return None
+
+
 def _encode(node: Any, name: str, tensors: dict[str, Tensor]) -> Any:
     if isinstance(node, Tensor):
         # The fused optimiser needs its momentum in the memory order of the weights, so that order is kept.
@@ -64,11 +73,9 @@ class EpochCheckpoints(Checkpoint):
 
     def latest(self) -> Path | None:
         for file in sorted(self.folder.glob(_PATTERN), reverse=True):
-            try:
-                with safetensors.safe_open(file, "pt"):
-                    return file
-            except safetensors.SafetensorError:
-                log.warning("%s is damaged, so that epoch is trained again.", file)
+            if read_entry(file, "epoch") is not None:
+                return file
+            log.warning("%s is damaged, so that epoch is trained again.", file)
         return None
 
     def on_train_epoch_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:

@@ -27,7 +27,7 @@ class History(pl.Callback):
 
     def __init__(self, stage: str, seed: int, loggers: Sequence[Logger], monitors: Sequence[Monitor]) -> None:
         self.stage, self.seed, self.loggers, self.monitors = stage, seed, loggers, monitors
-        self.latest: dict[str, Any] = {}
+        self.rows: list[dict[str, Any]] = []
         self._earlier_seconds, self._started = 0.0, time.perf_counter()
 
     @property
@@ -36,7 +36,7 @@ class History(pl.Callback):
         return self._earlier_seconds + time.perf_counter() - self._started
 
     def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        torch.manual_seed(derive_seed(self.seed, self.stage, trainer.current_epoch))
+        torch.manual_seed(derive_seed(self.seed, "epoch", trainer.current_epoch))
         self._loss, self._steps, self._images = torch.zeros((), device=module.device), 0, 0
         self._epoch_started = time.perf_counter()
 
@@ -49,7 +49,7 @@ class History(pl.Callback):
         epoch = trainer.current_epoch + 1
         self._check_finite(module, epoch)
         seconds = time.perf_counter() - self._epoch_started
-        self.latest = {
+        row = {
             "train/loss": float(self._loss) / self._steps,
             "train/lr": trainer.optimizers[0].param_groups[0]["lr"],
             "train/epoch_seconds": seconds,
@@ -57,9 +57,10 @@ class History(pl.Callback):
             **{name: float(value) for name, value in trainer.callback_metrics.items()},
         }
         for monitor in self.monitors:
-            self.latest |= monitor.observe(module.network, epoch)
+            row |= monitor.observe(module.network, epoch)
+        self.rows.append(row)
         for logger in self.loggers:
-            logger.log(self.stage, epoch, self.latest)
+            logger.log(self.stage, epoch, row)
 
     def _check_finite(self, module: pl.LightningModule, epoch: int) -> None:
         weights = [value.flatten() for value in module.state_dict().values() if value.is_floating_point()]
@@ -70,9 +71,13 @@ class History(pl.Callback):
             )
 
     def state_dict(self) -> dict[str, Any]:
-        return {"seconds": self.seconds, "monitors": [monitor.state_dict() for monitor in self.monitors]}
+        return {
+            "seconds": self.seconds,
+            "rows": self.rows,
+            "monitors": [monitor.state_dict() for monitor in self.monitors],
+        }
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._earlier_seconds = state_dict["seconds"]
+        self._earlier_seconds, self.rows = state_dict["seconds"], state_dict["rows"]
         for monitor, state in zip(self.monitors, state_dict["monitors"], strict=True):
             monitor.load_state_dict(state)

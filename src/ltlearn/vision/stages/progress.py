@@ -38,7 +38,7 @@ class StageProgress(pl.Callback):
             self.bar.update(self.task, completed=done, refresh=True)
 
     def on_train_epoch_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        done, row = trainer.current_epoch + 1, self.history.latest
+        done, row = trainer.current_epoch + 1, self.history.rows[-1]
         status = f"{self.history.stage} epoch {done}/{trainer.max_epochs}, loss {row['train/loss']:.3f}"
         self.bar.update(self.task, completed=done, description=status)
         left = timedelta(seconds=round(((trainer.max_epochs or done) - done) * row["train/epoch_seconds"]))

@@ -3,17 +3,22 @@
 import logging
 import signal
 import threading
+import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytorch_lightning as pl
+import torch
+from pytorch_lightning.callbacks import LambdaCallback
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from ltlearn.errors import UserError, check_integer
 from ltlearn.runs.loggers import Logger
+from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.stages.checkpoints import EpochCheckpoints, SafetensorsIO
 from ltlearn.vision.stages.hardware import fastest_precision, reuse_freed_memory
 from ltlearn.vision.stages.history import History, Monitor
@@ -30,6 +35,7 @@ _FIXED: dict[str, Any] = {
 }
 # They would end a stage before its schedule does, and the run would be reported as whole.
 _EARLY_STOPS = ("max_steps", "max_time", "fast_dev_run")
+_TIMED_STEPS = 6
 
 
 def trainer_options(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -55,16 +61,15 @@ def trainer_options(config: Mapping[str, Any]) -> dict[str, Any]:
 def train_stage(
     name: str,
     module: pl.LightningModule,
-    data: pl.LightningDataModule,
+    data: LongTailedDataModule,
     options: Mapping[str, Any],
     checkpoints_folder: Path,
-    seed: int,
     loggers: Sequence[Logger],
     monitors: Sequence[Monitor] = (),
-) -> float:
-    """Train `module` in place, from its last checkpoint if it has one. Returns the stage's seconds."""
+) -> History:
+    """Train `module` in place, from its last checkpoint if it has one."""
     reuse_freed_memory()
-    history = History(name, seed, loggers, monitors)
+    history = History(name, data.seed, loggers, monitors)
     progress, checkpoints = StageProgress(history), EpochCheckpoints(checkpoints_folder / name)
     if latest := checkpoints.latest():
         log.info("Resuming from %s", latest)
@@ -76,8 +81,22 @@ def train_stage(
                 trainer.fit(module, datamodule=data, ckpt_path=latest)
         finally:
             progress.close()
-    module.to(trainer.strategy.root_device)  # Lightning has moved it to the CPU
-    return history.seconds
+    return history
+
+
+def training_device(options: Mapping[str, Any]) -> torch.device:
+    with _quiet_lightning():
+        return pl.Trainer(**options, **_FIXED).strategy.root_device
+
+
+def seconds_per_step(module: pl.LightningModule, data: LongTailedDataModule, options: Mapping[str, Any]) -> float:
+    """From a few real steps, which change `module`."""
+    reuse_freed_memory()
+    times: list[float] = []
+    clock = LambdaCallback(on_train_batch_end=lambda *_: times.append(time.perf_counter()))
+    with _quiet_lightning():
+        pl.Trainer(**options, **_FIXED, max_steps=_TIMED_STEPS, callbacks=[clock]).fit(module, datamodule=data)
+    return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
 
 
 @contextmanager
@@ -107,6 +126,7 @@ def _quiet_lightning() -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", category=FutureWarning, module="pytorch_lightning")
+            warnings.filterwarnings("ignore", r"Found \d+ module\(s\) in eval mode")  # a frozen backbone
             yield
     finally:
         for logger, level in loggers.items():

@@ -1,0 +1,1 @@
+# The main stage starts from the model's own first weights.

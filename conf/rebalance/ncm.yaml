@@ -1,0 +1,2 @@
+# The nearest class mean (Kang et al. 2020).
+_target_: ltlearn.vision.stages.rebalance.NearestMean

@@ -1,0 +1,1 @@
+# The head stays as the main stage leaves it.
