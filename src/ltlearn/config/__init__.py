@@ -1,6 +1,6 @@
 """From what the user typed to one resolved config."""
 
-from ltlearn.config.composition import Request, compose, hydra_overrides, sweep_job
+from ltlearn.config.composition import Request, Variants, compose, hydra_overrides, sweep_job
 from ltlearn.config.folders import SHIPPED
 
-__all__ = ["SHIPPED", "Request", "compose", "hydra_overrides", "sweep_job"]
+__all__ = ["SHIPPED", "Request", "Variants", "compose", "hydra_overrides", "sweep_job"]

@@ -6,9 +6,10 @@ import re
 import secrets
 import shlex
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -46,22 +47,55 @@ class Request:
 
     config: dict[str, Any]
     command: str
+    config_dir: Path | None = None
+    passed_on: Sequence[str] = ()  # the overrides that a study hands to its runs
+
+
+class Variants:
+    """Many requests that differ in a few values. Composing takes longer than a small run, so it is done once."""
+
+    def __init__(self, config_dir: Path | None) -> None:
+        self.config_dir = config_dir
+        self._composed = cache(lambda overrides: _single(overrides, config_dir))
+
+    def request(self, overrides: Sequence[str], values: Mapping[str, Any]) -> Request:
+        """`values` are for top-level keys. Those that the config lacks are left out."""
+        config = self._composed(tuple(overrides))
+        values = {key: value for key, value in values.items() if key in config}
+        for key, value in values.items():
+            config[key] = str(value).replace("${", r"\${") if isinstance(value, Path) else value
+        words = [*overrides, *(f"{key}={value}" for key, value in values.items())]
+        return _request(config, config.hydra, words, self.config_dir)
 
 
 def compose(overrides: Sequence[str], config_dir: str | Path | None = None) -> Request:
     folder = checked_user_folder(config_dir) if config_dir else None
+    own = _own_overrides(overrides)
+    config = _single(own, folder)
+    request = _request(config, config.hydra, overrides, folder)
+    return replace(request, passed_on=tuple(word for word in overrides if word not in own))
+
+
+def _own_overrides(overrides: Sequence[str]) -> Sequence[str]:
+    """A study's other overrides are for its runs."""
+    own = [word for word in overrides if key_of(word).partition(".")[0] in ("task", "study", "output_dir")]
+    return own if "task=study" in overrides else overrides
+
+
+def _single(overrides: Sequence[str], folder: Path | None) -> DictConfig:
     words = [to_hydra(override) for override in overrides]
     for word, parsed in zip(overrides, OverridesParser.create().parse_overrides(words), strict=True):
         if parsed.is_sweep_override():
             raise UserError(f"{word} lists several values. Add -m to sweep them, or quote the value.")
-    config = _compose_with_default_data(words, folder)
-    return _request(config, config.hydra, overrides, folder)
+    return _compose_with_default_data(words, folder)
 
 
 def hydra_overrides(overrides: Sequence[str], config_dir: str | Path | None, sweep: bool) -> list[str]:
     """The overrides for Hydra's own entry point. Every choice of names in a sweep is checked first."""
     folder = checked_user_folder(config_dir) if config_dir else None
-    words = [to_hydra(override, sweep) for override in overrides]
+    if sweep and "task=study" in overrides:
+        raise UserError("A study is a sweep already. Remove -m.")
+    words = [to_hydra(override, sweep) for override in _own_overrides(overrides)]
     choices = []
     for word, parsed in zip(words, OverridesParser.create().parse_overrides(words), strict=True):
         if not parsed.is_sweep_override():
@@ -102,10 +136,11 @@ def _request(config: DictConfig, hydra_config: Any, overrides: Sequence[str], fo
     words = ["--config-dir", str(folder)] if folder else []
     words += [override for override in overrides if key_of(override) != "output_dir"]
     if "output_dir" in plain:
-        plain["output_dir"] = plain["output_dir"] or f"outputs/{_new_folder_name()}"
+        study = hydra_config.runtime.choices.get("study")  # it goes on where it stopped, without being told where
+        plain["output_dir"] = plain["output_dir"] or f"outputs/{f'studies/{study}' if study else _new_folder_name()}"
         plain["experiment"] = hydra_config.runtime.choices.get("experiment")
         words.append(f"output_dir={plain['output_dir']}")
-    return Request(plain, shlex.join(["python", "-m", "ltlearn", *words]))
+    return Request(plain, shlex.join(["python", "-m", "ltlearn", *words]), folder)
 
 
 def _compose_with_default_data(words: list[str], folder: Path | None) -> DictConfig:
@@ -128,7 +163,10 @@ def _diagnose(words: list[str], folder: Path | None) -> str:
         if names and "=" in word and value not in names and not value.startswith("["):
             return f"There is no {key} named {value!r}.{_hint(value, names)} Choose from: {', '.join(names)}."
 
-    first = ("task", "experiment", "dataset")
+    if "task=study" in words and "study" not in map(key_of, words):
+        return f"Name one with study=. Choose from: {', '.join(options('study', folder))}."
+
+    first = ("task", "study", "experiment", "dataset")
     chosen = [word for word in words if key_of(word) in first]
     rest = sorted((word for word in words if word not in chosen), key=lambda word: "." in key_of(word))
     named = dict(word.partition("=")[::2] for word in chosen)

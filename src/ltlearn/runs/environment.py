@@ -3,7 +3,10 @@
 import importlib.metadata
 import os
 import platform
+import shutil
+import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +36,7 @@ def describe_environment() -> dict[str, Any]:
     flags = cpu.get("flags", cpu.get("Features", "")).split()
     torch = sys.modules.get("torch")
     return {
+        "commit": _commit(),
         "versions": versions,
         "hardware": {
             "system": f"{platform.system()} {platform.machine()}",
@@ -43,6 +47,16 @@ def describe_environment() -> dict[str, Any]:
             "gpus": [torch.cuda.get_device_name(i) for i in range(torch.cuda.device_count())] if torch else [],
         },
     }
+
+
+@cache
+def _commit() -> str | None:
+    """Of the checkout that ltlearn runs from, if it does, with a mark if its files have been changed."""
+    checkout = Path(__file__).parents[3]
+    if not ((checkout / ".git").exists() and (checkout / "src/ltlearn").is_dir() and shutil.which("git")):
+        return None
+    command = ["git", "-C", str(checkout), "describe", "--always", "--dirty", "--exclude=*"]
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
 
 
 def _cpu_info() -> dict[str, str]:

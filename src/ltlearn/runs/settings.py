@@ -23,6 +23,10 @@ FREE_KEYS = (
 )
 
 
+def is_free(key: str) -> bool:
+    return any(f"{key}.".startswith(f"{free}.") for free in FREE_KEYS)
+
+
 def flatten(tree: Any, prefix: str = "") -> dict[str, Any]:
     if not isinstance(tree, Mapping):
         return {prefix.removesuffix("."): tree}
@@ -31,11 +35,7 @@ def flatten(tree: Any, prefix: str = "") -> dict[str, Any]:
 
 def essentials(config: Mapping[str, Any]) -> dict[str, Any]:
     """An absent key equals a null one, so that a later version's new options leave old runs usable."""
-    return {
-        key: value
-        for key, value in flatten(config).items()
-        if value is not None and not any(f"{key}.".startswith(f"{free}.") for free in FREE_KEYS)
-    }
+    return {key: value for key, value in flatten(config).items() if value is not None and not is_free(key)}
 
 
 def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:

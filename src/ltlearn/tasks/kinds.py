@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from ltlearn.runs import Metrics, RunFolder, find_model_folder, read_model_card
 from ltlearn.runs.loggers import Logger
@@ -16,6 +16,16 @@ class Job(Protocol):
 
     def run(self, folder: RunFolder, loggers: list[Logger]) -> Metrics:
         """Train or resume, save the model, test."""
+
+
+@runtime_checkable
+class StagedJob(Job, Protocol):
+    """What a study asks of a job before it trains any."""
+
+    def estimate(self, speeds: dict[Any, float]) -> dict[str, float]:
+        """Seconds for each stage that is left, under a key that equal stages share. `speeds` is a cache."""
+
+    def save_untrained(self, folder: Path) -> None: ...
 
 
 class Kind(NamedTuple):

@@ -15,21 +15,25 @@ log = logging.getLogger(__name__)
 
 
 def main(request: Request) -> Run:
+    with log_to_console():
+        run = train(request)
+    print_summary(run)
+    return run
+
+
+def train(request: Request) -> Run:
     config = request.config
     check_integer("seed", config["seed"])
     folder = RunFolder(Path(config["output_dir"]))
     folder.check_config(config)  # before the slow imports
-    with log_to_console():
-        job = prepare_job(config)
-        with folder.claim(config, request.command, job.data_digest):
-            if folder.is_finished:
-                log.info("This run has finished already.")
-            else:
-                with log_to_file(folder.log):
-                    log.info("To resume or reprint this run: %s", request.command)
-                    known = {"folder": folder.path, "config": config}
-                    loggers = [build(f"logger.{name}", spec, known) for name, spec in config["logger"].items()]
-                    folder.finish(job.run(folder, loggers))
-    run = Run.open(folder.path)
-    print_summary(run)
-    return run
+    job = prepare_job(config)
+    with folder.claim(config, request.command, job.data_digest):
+        if folder.is_finished:
+            log.info("This run has finished already.")
+        else:
+            with log_to_file(folder.log):
+                log.info("To resume or reprint this run: %s", request.command)
+                known = {"folder": folder.path, "config": config}
+                loggers = [build(f"logger.{name}", spec, known) for name, spec in config["logger"].items()]
+                folder.finish(job.run(folder, loggers))
+    return Run.open(folder.path)

@@ -42,7 +42,7 @@ def accuracy_of_saved_model(path, split):
 
 @pytest.mark.parametrize(("experiment", "parts"), EXPERIMENTS.items())
 def test_experiment_has_its_parts(experiment, parts):
-    module = job.ImageJob(compose([f"experiment={experiment}"]).config).module
+    module = job.ImageJob(compose([f"experiment={experiment}"]).config).untrained.module
     weighted = module.class_weights is not None
     assert (type(module.loss).__name__, weighted, type(module.sampler([0, 1])).__name__, module.defer == 0.8) == parts
     assert type(module.network.head).__name__ == ("CosineHead" if "ldam" in experiment else "LinearHead")

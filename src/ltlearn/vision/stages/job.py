@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -32,27 +33,29 @@ class ImageJob:
         self.data = build_data(config)
         self.start = Handover(config, self.data, {"data": self.data.digest()})
         self.rehearsal = Rehearsal(self.trainer_options)
-        rehearsed = self._go_through(self.rehearsal)
+        self.untrained = self._go_through(self.rehearsal)
         self.reusable.check_useful(self.rehearsal.wanted)
-        self.module: Any = rehearsed.module
-        self.data_digest = hashlib.sha256(" ".join(rehearsed.inputs.values()).encode()).hexdigest()
+        self.data_digest = hashlib.sha256(" ".join(self.untrained.inputs.values()).encode()).hexdigest()
 
     def estimate(self, speeds: dict[Any, float]) -> dict[str, float]:
         with torch.random.fork_rng(devices=[]):
             return self.rehearsal.estimate(self.reusable.find, speeds)
 
+    def save_untrained(self, folder: Path) -> None:
+        self._save(self.untrained, folder)
+
     def run(self, folder: RunFolder, loggers: list[Logger]) -> Metrics:
         data, counts = self.data, self.data.class_counts
         log.info(
-            f"Training {_parameters(self.module.network):,} parameters on {sum(counts):,} images in "
+            f"Training {_parameters(self.untrained.network):,} parameters on {sum(counts):,} images in "
             f"{data.num_classes} classes ({max(counts):,} down to {min(counts):,} each), "
             f"in {self.trainer_options['precision']}."
         )
-        del self.module, self.rehearsal  # their networks were never trained
+        del self.untrained, self.rehearsal  # to free their networks
         workshop = Workshop(folder, loggers, self.trainer_options, self.reusable)
         result = self._go_through(workshop)
-        network, parts = result.network, {name: result.config[name] for name in NETWORK_PARTS}
-        ImageModel(network, parts, data.class_names, data.preprocessing).save(folder.model)
+        network = result.network
+        self._save(result, folder.model)
         tally = score(network, data.test_dataloader(), data.num_classes)
         write_csv(folder.per_class, tally.per_class(data.class_names, counts))
         metrics: Metrics = {
@@ -62,6 +65,10 @@ class ImageJob:
         }
         assert result.module is not None
         return metrics | workshop.metrics | tally.metrics("test", counts) | result.module.finish(data, folder.path)
+
+    def _save(self, result: Handover, folder: Path) -> None:
+        parts = {name: result.config[name] for name in NETWORK_PARTS}
+        ImageModel(result.network, parts, self.data.class_names, self.data.preprocessing).save(folder)
 
     def _optional(self, name: str) -> Stage | None:
         # A stage builds the nodes below it itself, when it knows the data.
