@@ -52,7 +52,7 @@ class RetrainHead(_HeadTraining):
     """cRT. The new head is of the old one's kind, or linear where that is not a plain classifier."""
 
     def run(self, given: Handover, workshop: Workshop) -> Handover:
-        keeps_kind = hasattr(getattr(given.network, "head", None), "folded")
+        keeps_kind = _is_plain(getattr(given.network, "head", None))
         renewed = _with_head(given, given.config["head"] if keeps_kind else {"_target_": "ltlearn.vision.LinearHead"})
         self.train(given, renewed.network, workshop)
         return _validated(renewed, workshop)
@@ -129,9 +129,14 @@ class TauNorm(LogitAdjust):
         return tau_normalized(_folded(given), tau)
 
 
+def _is_plain(head: Any) -> bool:
+    """A subclass may inherit `folded` and compute something else."""
+    return "folded" in vars(type(head))
+
+
 def _folded(given: Handover) -> FoldedHead:
     head = getattr(given.network, "head", given.network)
-    if not hasattr(head, "folded"):
+    if not _is_plain(head):
         raise UserError(
             f"This rebalance changes a linear or cosine head, and {type(head).__name__} is neither. Use crt or ncm."
         )
