@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from helpers import QUICK, write
 
+import ltlearn
 from ltlearn.config import hydra_overrides
 from ltlearn.config.arguments import Arguments
 
@@ -73,6 +74,11 @@ def test_installed_elsewhere_it_runs_the_example_of_the_manual(source, tmp_path)
     subprocess.run(command, cwd=work, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
     assert (site / "ltlearn/conf/config.yaml").exists() and (work / "run/metrics.json").exists()
     assert "my_loss.PolyLoss" in (work / "run/config.yaml").read_text()
+    if source == "wheel":
+        command = [*command[:3], "experiment=ce", "method=center_loss", *QUICK, "output_dir=method"]
+        subprocess.run(command, cwd=work, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+        assert json.loads((work / "method/metrics.json").read_text())["centres/length"] > 0
+        assert len(ltlearn.load(work / "method").class_names) == 10  # here `my_method` cannot be imported
 
 
 def documented_commands():

@@ -93,7 +93,7 @@ class OLTRModule(TwoStageMethod):
         network = self.network
         if self.current_epoch < self.first_epochs:
             # The attention and `embed` are still the identity, and are left out so that they stay so.
-            return self.loss(network.hallucinator(network.backbone(images).relu()), labels).mean()
+            return self.loss(network.hallucinator(network.pooled(images, attend=False).relu()), labels).mean()
         direct = network.direct_features(images)
         logits = network.head(network.meta_embedding(direct))
         return self.loss(logits, labels).mean() + self.centroid_loss(direct, labels)

@@ -82,14 +82,16 @@ class MemoryClassifier(nn.Module):
         self.centroids = nn.Parameter(torch.zeros(num_classes, width))
         self.head = head(width, num_classes)
 
-    def direct_features(self, images: Tensor) -> Tensor:
-        dtype = self.centroids.dtype
+    def pooled(self, images: Tensor, attend: bool) -> Tensor:
         if self.attention is None:
-            pooled = self.backbone(images)
-        else:
-            pooled = self.attention(self.backbone.feature_map(images)).mean((2, 3), dtype=dtype)
+            return self.backbone(images).to(self.centroids.dtype)
+        maps = self.backbone.feature_map(images)
+        return (self.attention(maps) if attend else maps).mean((2, 3), dtype=self.centroids.dtype)
+
+    def direct_features(self, images: Tensor) -> Tensor:
+        pooled = self.pooled(images, attend=True)
         with torch.autocast(images.device.type, enabled=False):
-            return self.embed(pooled.to(dtype)).relu()
+            return self.embed(pooled).relu()
 
     def squared_distances(self, direct: Tensor, centroids: Tensor) -> Tensor:
         with torch.autocast(direct.device.type, enabled=False):
