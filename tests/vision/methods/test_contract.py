@@ -10,15 +10,20 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 import ltlearn
 from ltlearn.config import compose
 from ltlearn.config.folders import options
+from ltlearn.runs.settings import flatten
 from ltlearn.vision import DigitsLT, ImageMethod
 from ltlearn.vision.model import ImageModel
 
+SMALL = {"model.depth": 8, "rebalance.min_steps": 30, "pretrain.epochs": 1}
 CONFIGS = {name: compose([f"experiment={name}"]).config for name in options("experiment", None)}
 EXPERIMENTS = [pytest.param(name, config, id=name) for name, config in CONFIGS.items() if config["kind"] == "images"]
 
 
 def train(experiment, config, *overrides):
-    return ltlearn.run(f"experiment={experiment}", "dataset=digits_lt", "model.depth=8", *overrides)
+    """Each part is cut down if the experiment has it."""
+    present = flatten(config)
+    small = [f"{key}={value}" for key, value in SMALL.items() if key in present]
+    return ltlearn.run(f"experiment={experiment}", "dataset=digits_lt", *small, *overrides)
 
 
 class Witness:
@@ -71,3 +76,20 @@ def test_a_class_of_one_image_and_a_last_batch_of_one(experiment, config, witnes
     classes = csv.DictReader((run.path / "per_class.csv").read_text().splitlines())
     assert min(int(row["train_count"]) for row in classes) == 1 and 1 in witness.batch_sizes
     assert witness.moved and np.isfinite(witness.model.predict_proba(DigitsLT().source.test.pixels[::50])).all()
+
+
+# One experiment for each module, and the one that joins two batches.
+MODULES = {config["method"]["_target_"]: name for name, config in CONFIGS.items() if config["kind"] == "images"}
+WITH_STAGES = sorted({*MODULES.values(), "manifold_mixup_two_samplers"})
+
+
+@pytest.mark.parametrize("experiment", WITH_STAGES)
+def test_it_combines_with_every_stage(experiment):
+    stages = ("pretrain=rotation", "unlabeled=left_out", "rebalance=crt", "rebalance.epochs=1")
+    small = ("dataset.max_per_class=20", "dataset.imbalance_ratio=5", "trainer.max_epochs=2", "recipe.batch_size=64")
+    run = train(experiment, CONFIGS[experiment], *stages, *small)
+    assert {f"seconds/{stage}" for stage in ("pretrain", "teacher", "fit", "rebalance")} <= run.metrics.keys()
+    test = DigitsLT().source.test
+    assert (
+        np.mean(ltlearn.load(run.path).predict(test.pixels) == test.labels.astype(str)) == run.metrics["test/accuracy"]
+    )
