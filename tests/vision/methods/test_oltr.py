@@ -103,15 +103,17 @@ def test_the_f_measure():
     assert vision.open_set_metrics(network, known)["open_set/f_measure"] is None
 
 
-@pytest.mark.parametrize("rebalance", ["none", "ncm"])
-def test_open_set_figures_are_the_saved_models(rebalance, tmp_path):
+@pytest.mark.parametrize(("rebalance", "threshold"), [("none", 0.4), ("ncm", 0.8)])
+def test_open_set_figures_are_the_saved_models(rebalance, threshold, tmp_path):
     noise = np.random.default_rng(0).integers(256, size=(30, 8, 8, 1), dtype=np.uint8)
     for index, pixels in enumerate(noise):
         write(tmp_path / "other (1)" / f"{index}.png", png(pixels))
-    open_set = ("method.open_set=other (1)", "method.reject_below=0.4")
+    open_set = ("method.open_set=other (1)", f"method.reject_below={threshold}")
     run = ltlearn.run("experiment=oltr", *QUICK, *open_set, f"rebalance={rebalance}")
     model, test = ltlearn.load(run.path), vision.DigitsLT().source.test
-    known, unknown = (vision.predict_or_reject(model.predict_proba(each), 0.4).numpy() for each in (test.pixels, noise))
+    known, unknown = (
+        vision.predict_or_reject(model.predict_proba(each), threshold).numpy() for each in (test.pixels, noise)
+    )
     correct = (known == test.labels).sum()
     precision, recall = correct / len(known), correct / (correct + (unknown != -1).sum())
     assert 0 < run.metrics["open_set/known_rejected"] == np.mean(known == -1) < 1
