@@ -67,7 +67,10 @@ class ImageMethod(pl.LightningModule):
         samplers = self.samplers(self.epochs - 1)
         ignored = len(samplers) == 1 and samplers[0] is not ShuffleSampler
         if ignored and not isinstance(self.trainer.train_dataloader, TrainBatches):
-            raise UserError("Only ltlearn's DataModules take the module's sampler. Give it to your DataLoader instead.")
+            raise UserError(
+                "Only ltlearn's DataModules take the module's sampler. Give it to your DataLoader instead, "
+                "and give the module sampler=ShuffleSampler."
+            )
 
     def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
         elapsed = self.current_epoch + batch_idx / self.trainer.num_training_batches
