@@ -98,4 +98,4 @@ def test_documented_command_composes(command, tmp_path):
 def test_notebook_runs(notebook, capsys):
     cells = [cell for cell in json.loads(notebook.read_bytes())["cells"] if cell["cell_type"] == "code"]
     exec("\n".join("".join(cell["source"]) for cell in cells), {})
-    assert "Run folder" in capsys.readouterr().out
+    assert re.search(r"\d\.\d", capsys.readouterr().out), "it shows no figure"

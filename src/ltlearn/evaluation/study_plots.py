@@ -71,7 +71,9 @@ def hardness_bins(table: StudyTable, file: Path) -> None:
                 positions = np.array([int(entry["bin"]) for entry in bins])
                 for shift, key, label in ((-0.2, "rows", "rows"), (0.2, "hardness", "summed hardness")):
                     axes.bar(positions + shift, [float(entry[prefix + key]) for entry in bins], 0.4, label=label)
-                drawn = f"drawn at alpha = {float(bins[0]['alpha']):.3g}"
+                alpha = float(bins[0]["alpha"])
+                drawn = f"drawn at alpha = {alpha if alpha < 1e12 else np.inf:.3g}"
+                axes.sharey(row_axes[0])
                 axes.set(
                     title=drawn if prefix else f"{cell[0]}: all majority rows", xlabel="hardness bin", yscale="log"
                 )

@@ -19,12 +19,12 @@ class PowerCut(Exception):
     pass
 
 
-def run_until(epoch, *overrides):
+def run_until(epoch, *overrides, stage="fit"):
     """Stop between the history row of `epoch` and its checkpoint."""
 
-    def log(logger, stage, number, values, log=CsvLogger.log):
-        log(logger, stage, number, values)
-        if number == epoch:
+    def log(logger, name, number, values, log=CsvLogger.log):
+        log(logger, name, number, values)
+        if (name, number) == (stage, epoch):
             raise PowerCut
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(PowerCut):
@@ -58,6 +58,20 @@ def test_after_two_stops(overrides):
     overrides = (*QUICK, "trainer.max_epochs=5", *overrides)
     run_until(2, *overrides)
     run_until(5, *overrides)
+    assert_resumes(overrides)
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ("experiment=ldam_drw", "pretrain=moco", "unlabeled.omega=0.5", "rebalance=lws"),
+        ("experiment=bbn", "pretrain=rotation", "rebalance=crt", "dataset.val_per_class=10"),
+    ],
+)
+def test_after_a_stop_in_every_stage(overrides):
+    overrides = (*QUICK, "unlabeled=left_out", *overrides, "pretrain.epochs=3", "rebalance.epochs=3")
+    for stage in ("pretrain", "teacher", "fit", "rebalance"):
+        run_until(2, *overrides, stage=stage)
     assert_resumes(overrides)
 
 
