@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -53,6 +53,17 @@ class Preparation:
         return cls(
             numeric[varies], centre, centre, scale.astype(np.float32), flagged.astype(int), values.astype("f4"), bend
         )
+
+    @property
+    def sources(self) -> np.ndarray:
+        """The input column behind each output column."""
+        return np.concatenate([self.numeric, self.flagged])
+
+    def keeping(self, outputs: np.ndarray) -> Self:
+        """With only these output columns, which are given in ascending order."""
+        numbers, flags = outputs[outputs < len(self.numeric)], outputs[outputs >= len(self.numeric)] - len(self.numeric)
+        kept = {name: getattr(self, name)[numbers] for name in ("numeric", "fill", "centre", "scale")}
+        return replace(self, **kept, flagged=self.flagged[flags], flagged_value=self.flagged_value[flags])
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         by_column = np.empty((len(self.numeric) + len(self.flagged), len(rows)), np.float32)

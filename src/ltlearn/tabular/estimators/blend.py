@@ -16,7 +16,7 @@ from ltlearn.tabular.estimators.members import seeded_clone, with_categories
 from ltlearn.tabular.scoring.conversion import to_scorer
 from ltlearn.tabular.scoring.scorers import LogOddsMean, Scorer, score_in_chunks
 
-DOUBT = 0.01
+DOUBT = 0.002
 # Full-grown trees and the kernel see at most this many rows of a class, which bounds their size and time.
 MAX_ROWS_PER_CLASS = 20_000
 MAX_SPARSE_COLUMNS = 2_000
@@ -85,7 +85,7 @@ class BlendClassifier(ScoredClassifier):
             kept = rng.random(len(labels)) < chances
             rows, labels, weights = rows[kept], labels[kept], (weights / chances)[kept]
         forest = seeded_clone(ExtraTreesClassifier(self.n_trees, criterion="entropy"), rng).fit(rows, labels, weights)
-        kernel = fit_kernel_logistic(rows, labels, weights, categorical, self.n_centres, rng)
+        kernel = fit_kernel_logistic(rows, labels, weights, categorical, forest.feature_importances_, self.n_centres, rng)
         self._scorer = LogOddsMean([to_scorer(boosted, len(counts)), to_scorer(forest, len(counts)), kernel], DOUBT)
 
     def _dense(self, rows: Any) -> np.ndarray:

@@ -13,7 +13,9 @@ from ltlearn.tabular.scoring.scorers import KernelLogistic
 
 BEND = 2.0
 GAMMA_TIMES_VARIANCE = 0.3
-INVERSE_PENALTY = 30.0
+INVERSE_PENALTY = 15.0
+MAX_FEATURES = 128
+SHRINKAGE = 0.3
 
 
 def fit_kernel_logistic(
@@ -21,20 +23,31 @@ def fit_kernel_logistic(
     labels: np.ndarray,
     weights: np.ndarray,
     categorical: Sequence[int],
+    relevance: np.ndarray,
     n_centres: int,
     rng: np.random.Generator,
 ) -> KernelLogistic:
-    """The columns themselves are features too, so the model can always fall back on a linear one."""
+    """`relevance` weighs the columns. They are features themselves too, so a linear model is always within reach."""
     preparation = Preparation.standardising(rows, categorical, BEND)
-    prepared = preparation.transform(rows).astype(float)
-    centres = prepared[rng.permutation(len(rows))[:n_centres]]
-    gamma = GAMMA_TIMES_VARIANCE / max(float(prepared.var(0).sum()), 1e-6)
+    preparation = preparation.keeping(np.sort(np.argsort(-relevance[preparation.sources], kind="stable")[:MAX_FEATURES]))
+    prepared = preparation.transform(rows)
+    projection = _projection(prepared, relevance[preparation.sources])
+    points = prepared @ projection.T
+    centres = points[rng.permutation(len(rows))[:n_centres]]
+    gamma = GAMMA_TIMES_VARIANCE / max(float(points.var(0).sum()), 1e-6)
     eigenvalues, eigenvectors = np.linalg.eigh(rbf_kernel(centres, gamma=gamma))
     is_stable = eigenvalues > 1e-4
     whitening = eigenvectors[:, is_stable] / np.sqrt(eigenvalues[is_stable])
-    features = np.hstack([rbf_kernel(prepared, centres, gamma=gamma) @ whitening, prepared * gamma**0.5])
+    features = np.hstack([rbf_kernel(points, centres, gamma=gamma) @ whitening, points * gamma**0.5], dtype="f4")
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopping early only regularises
         model = LogisticRegression(C=INVERSE_PENALTY).fit(features, labels, weights)
     of_kernel, of_columns = np.hsplit(model.coef_, [whitening.shape[1]])
-    arrays = (of_kernel @ whitening.T, of_columns * gamma**0.5, model.intercept_)
+    arrays = (of_kernel @ whitening.T, of_columns * gamma**0.5, model.intercept_, projection)
     return KernelLogistic(preparation, centres.astype("f4"), gamma, *(array.astype("f4") for array in arrays))
+
+
+def _projection(prepared: np.ndarray, relevance: np.ndarray) -> np.ndarray:
+    """Weigh the columns, then partly whiten them, so that ten columns that say the same do not count ten times."""
+    scale = np.sqrt(relevance + 1e-6)
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(prepared * scale, rowvar=False)))
+    return (axes / np.sqrt(variances.clip(0) + SHRINKAGE * variances.mean() + 1e-12)).T * scale

@@ -66,7 +66,7 @@ class Trees:
 
 @dataclass(frozen=True, eq=False)
 class KernelLogistic:
-    """Logits that are linear in the prepared row z and in exp(-gamma |z - centre|^2) for each centre."""
+    """Logits that are linear in the prepared and projected row z and in exp(-gamma |z - centre|^2) for each centre."""
 
     preparation: Preparation
     centres: np.ndarray
@@ -74,6 +74,7 @@ class KernelLogistic:
     kernel_weights: np.ndarray
     linear_weights: np.ndarray
     intercept: np.ndarray
+    projection: np.ndarray | None = None
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         logits = np.empty((len(self.intercept), len(rows)))
@@ -81,6 +82,7 @@ class KernelLogistic:
         for start in range(0, len(rows), KERNEL_CHUNK_ROWS):
             chunk = slice(start, start + KERNEL_CHUNK_ROWS)
             prepared = self.preparation.transform(rows[chunk]).T
+            prepared = prepared if self.projection is None else self.projection @ prepared
             exponents = scaled_centres @ prepared
             exponents -= centre_terms
             exponents -= self.gamma * np.einsum("fr,fr->r", prepared, prepared)
