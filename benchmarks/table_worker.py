@@ -74,4 +74,6 @@ def in_process(imbens_python, function, **arguments):
 
 
 if __name__ == "__main__":
-    print(json.dumps({"held_out": held_out, "cross_validated": cross_validated}[sys.argv[1]](**json.loads(sys.argv[2]))))
+    print(
+        json.dumps({"held_out": held_out, "cross_validated": cross_validated}[sys.argv[1]](**json.loads(sys.argv[2])))
+    )

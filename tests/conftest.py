@@ -1,4 +1,7 @@
+import http.server
 import os
+import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+if "PYTEST_XDIST_WORKER" in os.environ:  # thread pools that share cores slow each other several times over
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 REAL_DATA = Path(os.environ["LTLEARN_DATA"]).resolve() if os.environ.get("LTLEARN_DATA") else None
 
 
@@ -32,3 +37,13 @@ def real_data():
         return REAL_DATA / name
 
     return path
+
+
+@pytest.fixture
+def site(tmp_path):
+    """The URL at which the folder `site` is served on loopback."""
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

@@ -35,6 +35,7 @@ def test_a_sweep_gives_each_job_a_folder(tmp_path):
 
 
 def test_help_and_config_write_nothing(tmp_path):
-    assert "ldam_drw" in command_line("--help").stdout
+    images, _, tables = command_line("--help").stdout.partition("Images:")[2].partition("Tables:")
+    assert "ldam_drw" in images and "cifar100_lt" in images and "smote" not in images and "paysim" in tables
     assert "LDAMLoss" in command_line("experiment=ldam", "--cfg", "job").stdout
     assert not list(tmp_path.iterdir())

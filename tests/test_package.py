@@ -88,7 +88,7 @@ def documented_commands():
 
 @pytest.mark.parametrize("command", documented_commands())
 def test_documented_command_composes(command, tmp_path):
-    for name, content in example_files("docs/extending.md").items():
+    for name, content in (example_files("docs/extending.md") | example_files("docs/studies.md")).items():
         write(tmp_path / name, content.encode())
     arguments = Arguments.parse(shlex.split(command, comments=True))
     assert hydra_overrides(arguments.overrides, arguments.config_dir, arguments.is_sweep)

@@ -97,6 +97,11 @@ def test_without_a_name_the_studies_are_listed():
         ltlearn.run("task=study")
 
 
+def test_the_tsne_figure():
+    words = ("task=study", "study=tsne_ssp", "dataset=digits_lt", "study.only_rows=CE", *QUICK)
+    assert Image.open(ltlearn.run(*words) / "figure.png").width > 900
+
+
 def test_the_hardness_figure():
     folder = ltlearn.run("task=study", "study=spe_hardness_bins", "study.only_rows=tree")
     assert Image.open(folder / "figure.png").width > 1500

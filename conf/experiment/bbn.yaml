@@ -5,4 +5,5 @@ defaults:
   - override /network: bilateral
   - override /head: linear_default_init
   - override /sampler: reversed
-  - override /recipe: bbn
+  - override /small_recipe: bbn
+  - override /large_recipe: bbn_large

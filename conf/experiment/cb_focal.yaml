@@ -4,7 +4,7 @@ defaults:
   - override /loss: sigmoid_focal
   - override /head: linear_sigmoid
   - override /class_weights: effective_number
-  - override /recipe: class_balanced
+  - override /small_recipe: class_balanced
 
 method:
   reduction: batch_mean

@@ -1,6 +1,9 @@
 # @package _global_
 # What the image families share. Each adds its network, augmentation and length.
 defaults:
+  # An experiment names its paper's recipe for each scale in these two slots, and the family takes one.
+  - optional /small_recipe: ldam
+  - optional /large_recipe: kang
   - /trainer: default
   - /head: linear
   - /network: classifier

@@ -4,7 +4,7 @@ defaults:
   - images
   - /model: resnet32
   - /augment: crop_flip
-  - /recipe: ldam
+  - /recipe: ${small_recipe}
   - _self_
   - /experiment: bbn # last, so that it wins
 

@@ -1,4 +1,4 @@
-title: What each stage does on CIFAR-100-LT at imbalance 100, with ResNet-32
+title: Pre-training and re-balancing on CIFAR-100-LT at imbalance 100, with ResNet-32
 common: dataset=cifar100_lt trainer.max_epochs=20
 metrics: [test/accuracy, test/many, test/medium, test/few]
 rows:
@@ -9,7 +9,5 @@ rows:
   CE + ncm: experiment=ce rebalance=ncm
   CE + logit_adjust: experiment=ce rebalance=logit_adjust
   CE + rotation: experiment=ce pretrain=rotation
-  CE + pool: experiment=ce unlabeled=left_out
   LDAM-DRW: experiment=ldam_drw
   LDAM-DRW + rotation: experiment=ldam_drw pretrain=rotation
-  LDAM-DRW + pool: experiment=ldam_drw unlabeled=left_out

@@ -11,6 +11,8 @@ from omegaconf import DictConfig
 
 from ltlearn import config
 from ltlearn.config.arguments import Arguments
+from ltlearn.config.folders import checked_user_folder
+from ltlearn.config.help import help_text
 from ltlearn.errors import UserError
 from ltlearn.tasks import perform
 
@@ -20,14 +22,16 @@ def main() -> None:
     sys.path.append(str(Path.cwd()))
     with _short_errors():
         arguments = Arguments.parse(sys.argv[1:])
-        if arguments.hydra_flags:
+        if {"--help", "-h"} & set(arguments.hydra_flags):
+            print(help_text(checked_user_folder(arguments.config_dir) if arguments.config_dir else None))
+        elif arguments.hydra_flags:
             _hand_to_hydra(arguments)
         else:
             perform(config.compose(arguments.overrides, arguments.config_dir))
 
 
 def _hand_to_hydra(arguments: Arguments) -> None:
-    """Sweeps, `--help`, `--cfg` and the like."""
+    """Sweeps, `--cfg` and the like."""
     import hydra
 
     overrides = config.hydra_overrides(arguments.overrides, arguments.config_dir, arguments.is_sweep)

@@ -1,6 +1,5 @@
 """A study's results beside the published ones: on the console, as Markdown, and run by run as CSV."""
 
-import json
 import shlex
 import statistics
 from collections.abc import Mapping, Sequence
@@ -13,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ltlearn.errors import UserError, check_choice
-from ltlearn.runs import Run, RunFolder
+from ltlearn.runs import Run
 from ltlearn.runs.atomic import write_bytes, write_csv
 from ltlearn.runs.settings import is_free
 
@@ -46,14 +45,14 @@ class StudyTable:
             )
 
     def add(self, row: str, column: str, overrides: Sequence[str], run: Run) -> None:
-        if missing := [metric for metric in self.metrics if metric not in run.metrics]:
-            raise UserError(f"study.metrics: {run.path / 'metrics.json'} has no {missing[0]}.")
+        if not any(metric in run.metrics for metric in self.metrics):
+            raise UserError(f"study.metrics: {run.path / 'metrics.json'} has no {self.metrics[0]}.")
         self.runs.setdefault((row, column), []).append(run)
         self._overrides[row, column] = overrides
 
     def values(self, row: str, column: str, metric: str | None = None) -> list[float]:
         """One for each seed, in the study's unit."""
-        measured = (run.metrics[metric or self.metrics[0]] for run in self.runs.get((row, column), []))
+        measured = (run.metrics.get(metric or self.metrics[0]) for run in self.runs.get((row, column), []))
         return [self._offset + self._factor * value for value in measured if value is not None]
 
     def published(self, row: str, column: str, metric: str | None = None) -> float | None:
@@ -100,6 +99,7 @@ class StudyTable:
             ]
             for row in self.rows
             for metric in self.metrics
+            if any(self._text(row, each, metric) != "-" for each in self.columns)
         ]
 
     def _text(self, row: str, column: str, metric: str) -> str:
@@ -112,7 +112,7 @@ class StudyTable:
         return text if published is None else f"{text} ({published:.{self._decimals}f})"
 
     def _record(self, row: str, column: str, run: Run) -> dict[str, Any]:
-        record = json.loads(RunFolder(run.path).record.read_bytes())
+        record = run.record
         words = [word for word in self._overrides[row, column] if "=@" in word or not is_free(word.partition("=")[0])]
         values = {name: run.metrics.get(name) for name in [*self.metrics, "train/epochs", "train/seconds"]}
         return {

@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ltlearn.runs import Metrics, Run
+from ltlearn.runs import Metrics, Run, RunFolder
 
 PERCENT, DECIMAL, COUNT = "{:.2%}", "{:.4f}", "{:,.0f}"
 # In order of display. A key that the run lacks is left out.
@@ -48,21 +48,41 @@ ROWS = {
 }
 
 
-def print_summary(run: Run) -> None:
-    table = Table(box=box.SIMPLE_HEAD)
-    table.add_column(Text(f"{run.config['experiment']} on {run.config['dataset'].get('name', 'your data')}"))
-    table.add_column("Result", justify="right")
-    metrics = run.metrics
+def title_of(run: Run) -> str:
+    source = run.config.get("evaluated", {}).get("input")
+    return f"{run.config['experiment']} on {source or run.config['dataset'].get('name', 'your data')}"
+
+
+def summary_rows(metrics: Metrics) -> tuple[list[str], dict[str, list[str]]]:
+    """The headings of the figures' columns, and each key's label and figures."""
     has_intervals, has_copies = "test/aucprc_low" in metrics, "test_unseen/size" in metrics
-    for heading in ["95% interval"] * has_intervals + ["Unseen rows"] * has_copies:
+    keys = [key for key in ROWS if key in metrics]
+    # The two are equal on a balanced test set. On a skewed one, plain accuracy flatters.
+    plain, balanced = (metrics.get(f"test/{name}") for name in ("accuracy", "balanced_accuracy"))
+    if plain is not None and balanced is not None and abs(plain - balanced) > 1e-9:
+        keys.remove("test/accuracy")
+        keys.insert(keys.index("test/few" if "test/few" in keys else "test/balanced_accuracy") + 1, "test/accuracy")
+    rows = {}
+    for key in keys:
+        label, form = ROWS[key]
+        low, high = (_shown(metrics, f"{key}_{end}", form) for end in ("low", "high"))
+        unseen = _shown(metrics, key.replace("test/", "test_unseen/"), form) if key.startswith("test/") else ""
+        beside = [low and f"{low}-{high}"] * has_intervals + [unseen] * has_copies
+        rows[key] = [label, _shown(metrics, key, form), *beside]
+    return ["Result"] + ["95% interval"] * has_intervals + ["Unseen rows"] * has_copies, rows
+
+
+def print_summary(run: Run) -> None:
+    headings, rows = summary_rows(run.metrics)
+    table = Table(box=box.SIMPLE_HEAD)
+    table.add_column(Text(title_of(run)))
+    for heading in headings:
         table.add_column(heading, justify="right", no_wrap=True)
-    for key, (label, form) in ROWS.items():
-        if key in metrics:
-            low, high = (_shown(metrics, f"{key}_{end}", form) for end in ("low", "high"))
-            unseen = _shown(metrics, key.replace("test/", "test_unseen/"), form) if key.startswith("test/") else ""
-            beside = [low and f"{low}-{high}"] * has_intervals + [unseen] * has_copies
-            table.add_row(label, _shown(metrics, key, form), *beside)
+    for row in rows.values():
+        table.add_row(*row)
     Console().print(table)
+    if (report := RunFolder(run.path).report).exists():
+        print(f"Report: {report}")
     print(f"Run folder: {run.path}")
 
 

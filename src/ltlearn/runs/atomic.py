@@ -45,6 +45,18 @@ def write_csv(target: Path, rows: Sequence[Mapping[str, Any]]) -> None:
         writer.writerows({key: spreadsheet_safe(value) for key, value in row.items()} for row in rows)
 
 
+def read_csv(source: Path) -> list[dict[str, str]]:
+    """What `write_csv` was given, as text. No rows if there is no such file."""
+    if not source.exists():
+        return []
+    with source.open(newline="", encoding="utf-8-sig") as file:
+        return [{key: _unguarded(value or "") for key, value in row.items()} for row in csv.DictReader(file)]
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell
+
+
 def spreadsheet_safe(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula. `-1` stays as it is."""
     is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)

@@ -22,6 +22,7 @@ _PACKAGES = {
     "pyarrow": "pyarrow",
     "pytorch_lightning": "pytorch-lightning",
     "sklearn": "scikit-learn",
+    "timm": "timm",
     "torch": "torch",
     "torchmetrics": "torchmetrics",
     "torchvision": "torchvision",

@@ -33,6 +33,11 @@ class RunFolder:
         self.pseudo_labels = path / "pseudo_labels.csv"
         self.model = path / "model"
         self.per_class = path / "per_class.csv"
+        self.test_predictions = path / "test_predictions.csv"
+        self.mistakes = path / "mistakes"
+        self.data_notes = path / "data_notes.txt"
+        self.fingerprints = path / "fingerprints.npy"  # of the images that must not be tested on
+        self.report = path / "report.html"
         self.precision_recall = path / "precision_recall.csv"
         self.hardness_bins = path / "hardness_bins.csv"
         self.feature_importance = path / "feature_importance.csv"
@@ -105,6 +110,11 @@ class Run:
             raise UserError(f"{path} holds no finished run.")
         _read_versioned(folder.record)
         return cls(folder.path, _read(folder.metrics), _read(folder.config))
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """Its command, versions and hardware."""
+        return _read(RunFolder(self.path).record)
 
 
 def find_model_folder(path: Path) -> Path:

@@ -11,6 +11,8 @@ FREE_KEYS = (
     "reuse",
     "n_jobs",
     "dataset.root",
+    "dataset.image_dir",
+    "dataset.lists",
     "dataset.cache_dir",
     "dataset.download",
     "dataset.num_workers",

@@ -1,11 +1,12 @@
 """What the tasks need from each kind of data. A kind is imported only when a run is of it."""
 
 import pkgutil
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from ltlearn.runs import Metrics, RunFolder, find_model_folder, read_model_card
+from ltlearn.errors import UserError
+from ltlearn.runs import Metrics, Run, RunFolder, find_model_folder, read_model_card
 from ltlearn.runs.loggers import Logger
 
 
@@ -28,15 +29,47 @@ class StagedJob(Job, Protocol):
     def save_untrained(self, folder: Path) -> None: ...
 
 
+class Evaluation(Protocol):
+    """Built from a finished run, its model and the config of `task=evaluate`."""
+
+    data_digest: str
+
+    def run(self, folder: RunFolder) -> Metrics: ...
+
+
 class Kind(NamedTuple):
     job: str
     model: str  # a class with `load(folder, trust)`
+    evaluation: str
+    options: Mapping[str, Any]  # keys of predict and evaluate that no other kind takes, and their defaults
 
 
 KINDS = {
-    "images": Kind("ltlearn.vision.stages.job:ImageJob", "ltlearn.vision.model:ImageModel"),
-    "tables": Kind("ltlearn.tabular.job:TableJob", "ltlearn.tabular.model:TableModel"),
+    "images": Kind(
+        "ltlearn.vision.stages.job:ImageJob",
+        "ltlearn.vision.model:ImageModel",
+        "ltlearn.vision.retesting:ImageEvaluation",
+        {"top_k": 1, "prior": None, "trained_prior": None, "skip_unreadable": False},
+    ),
+    "tables": Kind(
+        "ltlearn.tabular.job:TableJob",
+        "ltlearn.tabular.model:TableModel",
+        "ltlearn.tabular.retesting:TableEvaluation",
+        {"encoding": None, "decimal": None, "day_first": None},
+    ),
 }
+
+
+def check_applies(config: Mapping[str, Any], kind: str) -> None:
+    for name, other in KINDS.items():
+        for key, default in other.options.items() if name != kind else ():
+            if config.get(key, default) != default:
+                raise UserError(f"{key} is for {name}, and this run is on {kind}. Remove it.")
+
+
+def prepare_evaluation(run: Run, config: Mapping[str, Any]) -> Evaluation:
+    model = load_model(run.path, config["trust"])
+    return pkgutil.resolve_name(KINDS[find_model(run.path)[1]].evaluation)(run, model, config)
 
 
 def prepare_job(config: dict[str, Any]) -> Job:

@@ -1,12 +1,14 @@
-"""`task=predict`: score a new file with a saved run."""
+"""`task=predict`: score new images or a new table with a saved run."""
 
 import logging
 from pathlib import Path
+from typing import Any
 
 from ltlearn.config import Request
-from ltlearn.errors import UserError
+from ltlearn.errors import UserError, check_flag
 from ltlearn.runs.log import log_to_console
-from ltlearn.tasks.kinds import find_model, load_model
+from ltlearn.tasks.kinds import check_applies, find_model, load_model
+from ltlearn.tasks.outputs import check_output
 
 log = logging.getLogger(__name__)
 
@@ -14,27 +16,33 @@ log = logging.getLogger(__name__)
 def main(request: Request) -> Path:
     config = request.config
     run, source, output = (Path(config[key]) for key in ("run", "input", "output"))
-    if find_model(run)[1] != "tables":
-        raise UserError(f"task=predict scores tables. For images, call ltlearn.load({str(run)!r}).predict(files).")
-    _check_output(output, source)
-    from ltlearn.tabular.prediction import write_predictions
-    from ltlearn.tabular.reading.cells import Notation
-
-    notation = Notation(config["encoding"], config["decimal"], config["day_first"])
+    kind = find_model(run)[1]
+    check_applies(config, kind)
+    if output.is_file() and source.exists() and output.samefile(source):
+        raise UserError(f"output={output} is the input. Name a new file.")
+    check_output(output, "predictions", lambda start: start.replace(b'"', b"").startswith(b"input,prediction,prob"))
     with log_to_console():
-        counts = write_predictions(load_model(run, config["trust"]), source, output, notation)
+        counts = (_images if kind == "images" else _table)(config, run, output)
         tally = ", ".join(f"{count:,} {label!r}" for label, count in list(counts.items())[:10])
         log.info(f"Wrote {sum(counts.values()):,} predictions to {output}: {tally}{', ...' * (len(counts) > 10)}")
     return output
 
 
-def _check_output(output: Path, source: Path) -> None:
-    """Earlier predictions are replaced, and nothing else."""
-    if not output.exists():
-        return
-    if not output.is_file() or (source.exists() and output.samefile(source)):
-        raise UserError(f"output={output} is {'the input' if output.is_file() else 'not a file'}. Name a new file.")
-    with output.open("rb") as file:
-        start = file.read(64).replace(b'"', b"")
-    if start and not start.startswith(b"input,prediction,probability"):
-        raise UserError(f"{output} exists and holds no predictions, so it would be lost. Name another output.")
+def _images(config: dict[str, Any], run: Path, output: Path) -> dict[str, int]:
+    from ltlearn.vision.prediction import find_inputs, write_predictions
+
+    source = config["input"]
+    is_list = source.startswith("[") and source.endswith("]") and not Path(source).exists()
+    files = find_inputs([each.strip(" '\"") for each in source[1:-1].split(",")] if is_list else [source])
+    model = load_model(run, config["trust"]).to(config["device"])
+    options = {key: config[key] for key in ("prior", "trained_prior", "precision")}
+    skips = check_flag("skip_unreadable", config["skip_unreadable"])
+    return write_predictions(model, files, output, config["top_k"], skips, **options)
+
+
+def _table(config: dict[str, Any], run: Path, output: Path) -> dict[str, int]:
+    from ltlearn.tabular.prediction import write_predictions
+    from ltlearn.tabular.reading.cells import Notation
+
+    notation = Notation(config["encoding"], config["decimal"], config["day_first"])
+    return write_predictions(load_model(run, config["trust"]), Path(config["input"]), output, notation)

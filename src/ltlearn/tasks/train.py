@@ -6,6 +6,7 @@ from pathlib import Path
 from ltlearn.building import build
 from ltlearn.config import Request
 from ltlearn.errors import check_integer
+from ltlearn.evaluation.report import write_run_report
 from ltlearn.evaluation.summary import print_summary
 from ltlearn.runs import Run, RunFolder
 from ltlearn.runs.log import log_to_console, log_to_file
@@ -36,4 +37,5 @@ def train(request: Request) -> Run:
                 known = {"folder": folder.path, "config": config}
                 loggers = [build(f"logger.{name}", spec, known) for name, spec in config["logger"].items()]
                 folder.finish(job.run(folder, loggers))
+                write_run_report(Run.open(folder.path), folder.report)
     return Run.open(folder.path)

@@ -5,6 +5,8 @@ from ltlearn.vision.data.autoaugment import AutoAugment
 from ltlearn.vision.data.batches import Batch, View
 from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.data.datasets import CIFAR10LT, CIFAR100LT, SVHNLT, DigitsLT, FashionMNISTLT
+from ltlearn.vision.data.large_datasets import ImageNetLT, INaturalist2018, PlacesLT
+from ltlearn.vision.data.own_images import OwnImages
 from ltlearn.vision.data.resized_crop import ResizedCrop
 from ltlearn.vision.data.samplers import (
     ClassAwareSampler,
@@ -22,6 +24,7 @@ from ltlearn.vision.losses.softmax import BalancedSoftmaxLoss, CrossEntropyLoss,
 from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.methods.bbn import BBNModule
 from ltlearn.vision.methods.bcl import BCLModule
+from ltlearn.vision.methods.frozen import FrozenBackboneModule
 from ltlearn.vision.methods.ftl import FTLModule
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
 from ltlearn.vision.methods.meta_weight_net import MetaSetSampler, MetaWeightNetModule
@@ -37,6 +40,7 @@ from ltlearn.vision.networks.ftl import FilteredClassifier
 from ltlearn.vision.networks.heads import CosineHead, FoldedHead, LinearHead
 from ltlearn.vision.networks.oltr import MemoryClassifier, SquashedCosineHead
 from ltlearn.vision.networks.resnet import CifarResNet
+from ltlearn.vision.networks.timm_backbone import TimmBackbone
 from ltlearn.vision.open_set import open_set_metrics, predict_or_reject
 from ltlearn.vision.pseudo_labels import pseudo_label
 from ltlearn.vision.recipe import Recipe
@@ -66,8 +70,11 @@ __all__ = [
     "FilteredClassifier",
     "FocalLoss",
     "FoldedHead",
+    "FrozenBackboneModule",
     "GroupedSampler",
+    "INaturalist2018",
     "ImageMethod",
+    "ImageNetLT",
     "LDAMLoss",
     "LinearHead",
     "LongTailedDataModule",
@@ -78,7 +85,9 @@ __all__ = [
     "Mixup",
     "MoCoModule",
     "OLTRModule",
+    "OwnImages",
     "PerSampleLoss",
+    "PlacesLT",
     "RangeLoss",
     "RangeLossModule",
     "Recipe",
@@ -91,6 +100,7 @@ __all__ = [
     "SquashedCosineHead",
     "SupConLoss",
     "SupConModule",
+    "TimmBackbone",
     "View",
     "effective_number_weights",
     "inverse_frequency_weights",

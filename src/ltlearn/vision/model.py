@@ -1,8 +1,9 @@
 """The saved model: weights, class names and preprocessing, with no pickle."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,34 +11,26 @@ import numpy as np
 import safetensors.torch
 import torch
 from PIL import Image
-from torch import nn
+from torch import Tensor, nn
 
-from ltlearn.building import Spec, build, call, factory
-from ltlearn.errors import UserError
+from ltlearn import vision
+from ltlearn.building import Spec, build, call, factory, missing_arguments
+from ltlearn.errors import UserError, check_choice
 from ltlearn.runs import read_model_card, write_model_card
 from ltlearn.runs.atomic import write_bytes
 from ltlearn.runs.settings import flatten
-from ltlearn.vision.data.batches import EVALUATION_BATCH, Preprocessing
-from ltlearn.vision.data.decoding import decode
-from ltlearn.vision.scoring import inference
+from ltlearn.vision.data.decoding import UnreadableImage, decode_for
+from ltlearn.vision.data.finding import image_files
+from ltlearn.vision.data.preprocessing import Preprocessing
+from ltlearn.vision.data.workers import ordered_map
+from ltlearn.vision.predictor import Predictor
+from ltlearn.vision.priors import Prior, log_prior
 
 NETWORK_PARTS = ("model", "head", "network")
-# Saved models hold these names, so they must keep resolving.
-SHIPPED_PARTS = frozenset(
-    f"ltlearn.vision.{name}"
-    for name in (
-        "CifarResNet",
-        "LinearHead",
-        "CosineHead",
-        "FoldedHead",
-        "Classifier",
-        "BilateralClassifier",
-        "MemoryClassifier",
-        "SquashedCosineHead",
-        "FilteredClassifier",
-    )
-)
+
 ImageInput = str | Path | Image.Image | np.ndarray | torch.Tensor
+Inputs = Iterable[ImageInput] | str | Path | Image.Image
+_THREADED_PIXELS = 64 * 64  # smaller images decode faster than a thread can be handed them
 
 
 def build_network(parts: Mapping[str, Spec], num_classes: int, in_channels: int, backbone: Any = None) -> nn.Module:
@@ -48,65 +41,155 @@ def build_network(parts: Mapping[str, Spec], num_classes: int, in_channels: int,
 
 
 @dataclass(frozen=True)
+class Training:
+    class_counts: Sequence[int]
+    prior: Sequence[float]  # the class shares that the network's probabilities assume
+    data_digest: str
+
+
+@dataclass(frozen=True)
 class ImageModel:
+    """Its inputs are image files, PIL images, or uint8 (H, W) or (H, W, C) arrays."""
+
     network: nn.Module
     parts: Mapping[str, Spec]  # the configs that rebuild the network
     class_names: Sequence[str]
     preprocessing: Preprocessing
+    training: Training | None = None
 
     def save(self, folder: Path) -> None:
-        weights = {name: value.detach().cpu().contiguous() for name, value in self.network.state_dict().items()}
+        state = self.network.state_dict()
+        weights = {
+            name: value.detach().cpu().clone(memory_format=torch.contiguous_format) for name, value in state.items()
+        }
         write_bytes(folder / "weights.safetensors", safetensors.torch.save(weights))
         card = {"parts": self.parts, "class_names": self.class_names, "preprocessing": asdict(self.preprocessing)}
-        write_model_card(folder, "images", card)
+        write_model_card(folder, "images", card | {"training": self.training and asdict(self.training)})
 
     @classmethod
     def load(cls, folder: Path, trust: Collection[str] = ()) -> Self:
         card = read_model_card(folder, ["images"])
-        _check_trusted(card["parts"], SHIPPED_PARTS | ({trust} if isinstance(trust, str) else set(trust)))
-        preprocessing = Preprocessing(**card["preprocessing"])
+        try:
+            parts, names, preprocessing = card["parts"], card["class_names"], Preprocessing(**card["preprocessing"])
+            training = Training(**card["training"]) if card.get("training") else None
+        except (KeyError, TypeError) as error:
+            raise UserError(f"{folder / 'model.json'} is damaged, or newer than this ltlearn ({error}).") from error
+        check_trusted(parts, shipped("ltlearn.vision.networks") | ({trust} if isinstance(trust, str) else set(trust)))
         with torch.random.fork_rng(devices=[]):
-            network = build_network(card["parts"], len(card["class_names"]), preprocessing.channels)
+            backbone = _blank_backbone(parts, len(names), preprocessing)
+            network = build_network(parts, len(names), preprocessing.channels, backbone)
         try:
             network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
-        except (safetensors.SafetensorError, RuntimeError) as error:
-            raise UserError(f"The weights in {folder} are damaged or belong to another network.") from error
+        except (safetensors.SafetensorError, RuntimeError, FileNotFoundError) as error:
+            raise UserError(f"The weights in {folder} are missing, damaged or belong to another network.") from error
         network = network.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
-        return cls(network, card["parts"], card["class_names"], preprocessing)
+        return cls(network, parts, names, preprocessing, training)
 
-    def predict_proba(self, inputs: Iterable[ImageInput] | str | Path | Image.Image) -> np.ndarray:
-        """(N, classes) probabilities for image files, PIL images, or uint8 (H, W) or (H, W, C) arrays."""
-        remaining = iter([inputs] if isinstance(inputs, str | Path | Image.Image) else inputs)
-        probabilities = [torch.empty(0, len(self.class_names))]
-        with inference(self.network) as device:
-            while chunk := list(islice(remaining, EVALUATION_BATCH)):
-                images = torch.from_numpy(np.stack([self._pixels(image) for image in chunk])).to(device)
-                probabilities.append(self.network(self.preprocessing.normalize(images)).softmax(1).cpu())
-        return torch.cat(probabilities).numpy()
+    def to(self, device: str | torch.device) -> Self:
+        """`auto` is a GPU, if there is one."""
+        try:
+            wanted = torch.accelerator.current_accelerator(check_available=True) if device == "auto" else device
+            return replace(self, network=self.network.to(torch.device(wanted or "cpu")))
+        except (RuntimeError, AssertionError, TypeError) as error:
+            raise UserError(f"Cannot use device={device}: {str(error).splitlines()[0][:100]}") from error
 
-    def predict(self, inputs: Iterable[ImageInput] | str | Path | Image.Image) -> np.ndarray:
-        """The class name of each input."""
-        return np.array(self.class_names)[self.predict_proba(inputs).argmax(1)]
+    def predict(self, inputs: Inputs, **options: Any) -> np.ndarray:
+        """The class name of each input. The options are those of `logits`."""
+        labels = [label for logits in self.logits(inputs, **options) for label in logits.argmax(1).tolist()]
+        return np.array(self.class_names)[labels]
 
-    def _pixels(self, image: ImageInput) -> np.ndarray:
-        if isinstance(image, np.ndarray | torch.Tensor):
-            image = _from_array(np.asarray(image))
-        return decode(image, self.preprocessing.channels, resize_to=self.preprocessing.size)
+    def predict_proba(self, inputs: Inputs, **options: Any) -> np.ndarray:
+        """(N, classes) probabilities, in the order of `class_names`."""
+        batches = (logits.softmax(1) for logits in self.logits(inputs, **options))
+        return torch.cat([torch.empty(0, len(self.class_names)), *batches]).numpy()
+
+    def logits(
+        self,
+        inputs: Inputs,
+        prior: Prior | None = None,
+        trained_prior: Prior | None = None,
+        precision: str = "auto",
+        unreadable: dict[int, str] | None = None,
+    ) -> Iterator[Tensor]:
+        """A batch at a time. A folder stands for its images, in natural order.
+
+        If `unreadable` is given, such images raise nothing: it gets their positions, and their rows mean nothing.
+        """
+        shift, predictor = self.prior_shift(prior, trained_prior), self._predictor
+        if isinstance(inputs, str | Path) and Path(inputs).is_dir():
+            inputs = image_files(Path(inputs))
+        if isinstance(inputs, np.ndarray | Tensor) and _is_one_image(inputs.shape):
+            inputs = [inputs]
+        remaining = iter([inputs] if isinstance(inputs, str | Path | bytes | Image.Image) else inputs)
+        first = list(islice(remaining, predictor.least_for_bf16))
+        may_round = check_choice("precision", precision, ("auto", "32-true")) == "auto"
+
+        def pixels(position: int, image: Any) -> np.ndarray:
+            try:
+                return decode_for(_from_array(image), self.preprocessing)
+            except UnreadableImage as error:
+                if unreadable is None:
+                    raise
+                unreadable[position] = error.summary
+                return np.zeros((*self.preprocessing.size, self.preprocessing.channels), np.uint8)
+
+        workers = None if len(first) > 1 and np.prod(self.preprocessing.size) > _THREADED_PIXELS else 0
+        decoded = ordered_map(lambda each: pixels(*each), enumerate(chain(first, remaining)), workers)
+        chunks = iter(lambda: list(islice(decoded, predictor.batch_size)), [])
+        batches = (torch.from_numpy(np.stack(chunk)) for chunk in chunks)
+        return predictor.logits(batches, shift, may_round and len(first) == predictor.least_for_bf16)
+
+    def prior_shift(self, prior: Prior | None = None, trained_prior: Prior | None = None) -> Tensor:
+        """What Bayes' rule adds to the logits where the classes occur in the shares `prior`."""
+        if prior is None:
+            return torch.zeros(len(self.class_names))
+        if trained_prior is None and self.training is None:
+            raise UserError("This model does not record the class shares it was trained for. Set trained_prior.")
+        counts, recorded = (self.training.class_counts, self.training.prior) if self.training else (None, ())
+        assumed = log_prior(
+            "trained_prior", recorded if trained_prior is None else trained_prior, self.class_names, counts
+        )
+        return torch.from_numpy(log_prior("prior", prior, self.class_names, counts) - assumed).float()
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.network, self.preprocessing)
 
 
-def _from_array(pixels: np.ndarray) -> Image.Image:
-    if pixels.dtype != np.uint8 or not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4)):
+def _blank_backbone(parts: Mapping[str, Spec], num_classes: int, preprocessing: Preprocessing) -> nn.Module:
+    """One that takes `restoring` is told not to fetch its pretrained weights."""
+    backbone = factory("model", parts["model"], {"in_channels": preprocessing.channels, "num_classes": num_classes})
+    is_told = "restoring" in (*missing_arguments(backbone), *backbone.keywords)
+    return call("model", backbone, **{"restoring": True} if is_told else {})
+
+
+def _is_one_image(shape: Sequence[int]) -> bool:
+    """(H, W, 3) is a colour image, not H grey ones that are three pixels wide."""
+    return len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
+
+
+def _from_array(image: Any) -> Any:
+    if not isinstance(image, np.ndarray | Tensor):
+        return image
+    pixels = np.asarray(image)
+    if pixels.dtype != np.uint8 or not _is_one_image(pixels.shape):
         raise UserError(
             f"Each image must be a uint8 array of shape (H, W) or (H, W, C), not {pixels.dtype} {pixels.shape}."
         )
     return Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
 
 
-def _check_trusted(parts: Any, trusted: Collection[str]) -> None:
+def shipped(package: str) -> set[str]:
+    """The public names of the classes below `package`. Saved runs hold these names, so they must keep resolving."""
+    classes = {name: value for name, value in vars(vision).items() if isinstance(value, type)}
+    return {f"ltlearn.vision.{name}" for name, value in classes.items() if value.__module__.startswith(package)}
+
+
+def check_trusted(parts: Any, trusted: Collection[str]) -> None:
     """Hydra would call any `_target_`, also one in a list, and resolve any `${...}`."""
     for key, value in flatten(parts).items():
         if isinstance(value, list):
-            _check_trusted(dict(enumerate(value)), trusted)
+            check_trusted(dict(enumerate(value)), trusted)
         if key.endswith("_target_") and (not isinstance(value, str) or value not in trusted):
             raise UserError(f"This model is built from {value}. If you trust that code, pass trust=[{value!r}].")
         if isinstance(value, str) and "${" in value:

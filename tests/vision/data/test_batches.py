@@ -12,7 +12,7 @@ from torchvision import transforms
 
 from ltlearn.vision import CIFAR10LT, AutoAugment, CropFlip, DigitsLT
 from ltlearn.vision.data import autoaugment
-from ltlearn.vision.data.batches import Preprocessing
+from ltlearn.vision.data.preprocessing import Preprocessing
 
 
 def noise(*shape):

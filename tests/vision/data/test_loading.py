@@ -2,11 +2,9 @@
 
 import dataclasses
 import hashlib
-import http.server
 import os
 import pickle
 import shutil
-import threading
 from functools import partial
 
 import helpers
@@ -159,17 +157,12 @@ def test_the_cache_is_reused_until_a_file_changes(folders, tmp_path):
 
 
 @pytest.fixture
-def publisher(tmp_path):
+def publisher(tmp_path, site):
     """CIFAR-10's description with its download on loopback, the images, and the archive."""
     splits = write_copy(CIFAR10LT, helpers.write_cifar_archive, tmp_path / "site")
     (archive,) = (tmp_path / "site").iterdir()
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=archive.parent)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/{archive.name}"
-        downloads = [(url, hashlib.md5(archive.read_bytes()).hexdigest())]
-        yield dataclasses.replace(CIFAR10LT.data, downloads=downloads), splits, archive
-        server.shutdown()
+    downloads = [(f"{site}/{archive.name}", hashlib.md5(archive.read_bytes()).hexdigest())]
+    return dataclasses.replace(CIFAR10LT.data, downloads=downloads), splits, archive
 
 
 def test_an_empty_root_gets_the_download(publisher, tmp_path):

@@ -21,8 +21,9 @@ EXPERIMENTS = [pytest.param(name, config, id=name) for name, config in CONFIGS.i
 
 def train(experiment, config, *overrides):
     """Each part is cut down if the experiment has it."""
-    present = flatten(config)
-    small = [f"{key}={value}" for key, value in SMALL.items() if key in present]
+    small = [f"{key}={value}" for key, value in SMALL.items() if key in flatten(config)]
+    if config["model"].get("pretrained"):
+        small += ["model.name=test_vit", "model.image_size=32", "model.pretrained=false"]
     return ltlearn.run(f"experiment={experiment}", "dataset=digits_lt", *small, *overrides)
 
 

@@ -52,7 +52,12 @@ def test_experiment_has_its_parts(experiment, parts):
 def test_the_run_folder():
     run = ltlearn.run(*QUICK, "dataset.imbalance_ratio=2")
     expected = {"config.yaml", "run.json", "run.log", "history.csv", "checkpoints", "stages", "model", "per_class.csv"}
-    assert {file.name for file in run.path.glob("[!.]*")} == expected | {"metrics.json"}
+    assert {file.name for file in run.path.glob("[!.]*")} == expected | {
+        "metrics.json",
+        "report.html",
+        "test_predictions.csv",
+        "mistakes",
+    }
     assert json.loads((run.path / "metrics.json").read_text()) == run.metrics
     assert run.metrics["test/few"] is None and run.metrics["test/size"] == 500 and run.metrics["train/seconds"] > 0
     assert column(run, "epoch") == [1, 2, 3] and "${" not in (run.path / "config.yaml").read_text()

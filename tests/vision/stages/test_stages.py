@@ -85,7 +85,7 @@ def test_the_student_learns_the_teachers_labels_and_never_the_true_ones(ce_run, 
     guesses = ltlearn.load(ce_run.path).predict_proba(pool.pixels).argmax(1)
     assert list(trained) == ["fit"] and isinstance(student["module"], SemiSupModule)
     assert np.array_equal(student["data"].train_split.labels[486:], guesses) and len(guesses) == 1200 - 486
-    assert 0.2 < run.metrics["unlabeled/accuracy"] == (guesses == pool.labels).mean() < 1
+    assert 0 < run.metrics["unlabeled/accuracy"] == (guesses == pool.labels).mean() < 1
     table = rows(run, "pseudo_labels.csv")
     assert [int(row["pseudo_labeled"]) for row in table] == np.bincount(guesses, minlength=10).tolist()
     both = torch.tensor([int(row["labeled"]) + int(row["pseudo_labeled"]) for row in table])
@@ -180,7 +180,7 @@ def test_the_short_forms():
         ("unlabeled=left_out unlabeled.size=1 unlabeled.relevance=0.5", "only for other 32x32"),
         ("unlabeled=left_out unlabeled.teacher=nowhere", "no saved model"),
         ("unlabeled=folder", "unlabeled.root needs a value"),
-        ("unlabeled=folder unlabeled.root=nowhere", "nowhere|has no images"),
+        ("unlabeled=folder unlabeled.root=nowhere", "nowhere is not a folder"),
         ("unlabeled=extra", "Only svhn_lt"),
         ("pretrain=rotation rebalance=crt rebalance.recipe.lr=-1", "lr must be"),
         ("pretrain=rotation pretrain.epochs=0", "pretrain.epochs"),

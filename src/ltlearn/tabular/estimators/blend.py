@@ -85,7 +85,9 @@ class BlendClassifier(ScoredClassifier):
             kept = rng.random(len(labels)) < chances
             rows, labels, weights = rows[kept], labels[kept], (weights / chances)[kept]
         forest = seeded_clone(ExtraTreesClassifier(self.n_trees, criterion="entropy"), rng).fit(rows, labels, weights)
-        kernel = fit_kernel_logistic(rows, labels, weights, categorical, forest.feature_importances_, self.n_centres, rng)
+        kernel = fit_kernel_logistic(
+            rows, labels, weights, categorical, forest.feature_importances_, self.n_centres, rng
+        )
         self._scorer = LogOddsMean([to_scorer(boosted, len(counts)), to_scorer(forest, len(counts)), kernel], DOUBT)
 
     def _dense(self, rows: Any) -> np.ndarray:

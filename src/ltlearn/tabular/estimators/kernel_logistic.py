@@ -29,7 +29,9 @@ def fit_kernel_logistic(
 ) -> KernelLogistic:
     """`relevance` weighs the columns. They are features themselves too, so a linear model is always within reach."""
     preparation = Preparation.standardising(rows, categorical, BEND)
-    preparation = preparation.keeping(np.sort(np.argsort(-relevance[preparation.sources], kind="stable")[:MAX_FEATURES]))
+    preparation = preparation.keeping(
+        np.sort(np.argsort(-relevance[preparation.sources], kind="stable")[:MAX_FEATURES])
+    )
     prepared = preparation.transform(rows)
     projection = _projection(prepared, relevance[preparation.sources])
     points = prepared @ projection.T

@@ -1,12 +1,16 @@
-"""Batches cut from uint8 images that stay on the training device. No workers, no per-image Python."""
+"""The batches of an epoch. Methods see the same ones whether the images are in memory or in files."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import torch
 from torch import Generator, Tensor
 
+from ltlearn.errors import UserError
 from ltlearn.vision.data.augment import Augmentation
+from ltlearn.vision.data.feeds import Feed, Look
 from ltlearn.vision.data.samplers import SamplerFactory
 from ltlearn.vision.seeding import derive_seed, generator
 
@@ -36,48 +40,28 @@ class View:
 Stream = SamplerFactory | View
 
 
-@dataclass(frozen=True)
-class Preprocessing:
-    size: Sequence[int]  # height, width
-    mean: Sequence[float]
-    std: Sequence[float]
-
-    @property
-    def channels(self) -> int:
-        return len(self.mean)
-
-    def normalize(self, pixels: Tensor) -> Tensor:
-        """uint8 (N, H, W, C) to a network's input."""
-        rows = pixels.float().flatten(2)  # whole rows vectorise; three channels do not
-        mean, std = (255 * rows.new_tensor(values).repeat(pixels.shape[2]) for values in (self.mean, self.std))
-        return rows.sub_(mean).div_(std).view(pixels.shape).permute(0, 3, 1, 2)
-
-
 @dataclass
 class OrderedBatches:
     """Every image once, in order and unaugmented."""
 
-    pixels: Tensor
+    feed: Feed
     labels: Tensor
-    preprocessing: Preprocessing
 
     def __len__(self) -> int:
         return -(-len(self.labels) // EVALUATION_BATCH)
 
     def __iter__(self) -> Iterator[Batch]:
-        for pixels, labels in zip(
-            self.pixels.split(EVALUATION_BATCH), self.labels.split(EVALUATION_BATCH), strict=True
-        ):
-            yield Batch(self.preprocessing.normalize(pixels), labels)
+        batches = torch.arange(len(self.labels), device=self.labels.device).split(EVALUATION_BATCH)[: len(self)]
+        for indices, (images,) in zip(batches, self.feed(batches, [Look(None, Generator())]), strict=True):
+            yield Batch(images, self.labels[indices])
 
 
 @dataclass
 class TrainBatches:
     """An epoch's batches, which depend only on the seed and on what `next_epoch` returns."""
 
-    pixels: Tensor
+    feed: Feed
     labels: Tensor
-    preprocessing: Preprocessing
     augment: Augmentation | None
     batch_size: int
     drop_last: bool
@@ -93,23 +77,27 @@ class TrainBatches:
     def __iter__(self) -> Iterator[Any]:
         # A generator, so the epoch is read at the first batch: by then a resumed Trainer knows it.
         epoch = self.next_epoch()
-        orders: list[Tensor] = []
-        streams = []
-        for index, stream in enumerate(self.samplers(epoch)):
-            seed = derive_seed(self.seed, "stream", index)
-            if isinstance(stream, View):
-                order, augment = orders[0], stream.augment or self.augment
-            else:
-                sampler = stream(self.labels, seed)
-                sampler.set_epoch(epoch)
-                order, augment = sampler.indices(), self.augment
-            orders.append(order)
-            streams.append(self._batches(order, augment, generator(seed, "augment", epoch)))
-        yield from streams[0] if len(streams) == 1 else zip(*streams, strict=True)
+        streams = list(self.samplers(epoch))
+        seeds = [derive_seed(self.seed, "stream", index) for index in range(len(streams))]
+        # A sampler and its views form a group, whose images are fetched once.
+        groups: dict[int, dict[int, Look]] = {}
+        for index, (stream, seed) in enumerate(zip(streams, seeds, strict=True)):
+            owner, augment = (0, stream.augment or self.augment) if isinstance(stream, View) else (index, self.augment)
+            groups.setdefault(owner, {})[index] = Look(augment, generator(seed, "augment", epoch))
+        steps = [self._steps(streams[owner], seeds[owner], epoch, looks) for owner, looks in groups.items()]
+        for parts in zip(*steps, strict=True):
+            batches = ChainMap(*parts)
+            yield batches[0] if len(streams) == 1 else tuple(batches[index] for index in range(len(streams)))
 
-    def _batches(self, order: Tensor, augment: Augmentation | None, random: Generator) -> Iterator[Batch | MarkedBatch]:
-        for indices in order.to(self.labels.device).split(self.batch_size)[: len(self)]:
-            pixels = self.pixels.index_select(0, indices)
-            pixels = augment(pixels, random) if augment else pixels
-            batch = Batch(self.preprocessing.normalize(pixels), self.labels[indices])
-            yield batch if self.pseudo_from is None else MarkedBatch(*batch, indices >= self.pseudo_from)
+    def _steps(self, stream: Stream, seed: int, epoch: int, looks: dict[int, Look]) -> Iterator[dict[int, Any]]:
+        if isinstance(stream, View):
+            raise UserError("A module's first sampler cannot be a View: it has no images to show again.")
+        sampler = stream(self.labels, seed)
+        sampler.set_epoch(epoch)
+        batches = sampler.indices().to(self.labels.device).split(self.batch_size)[: len(self)]
+        for indices, views in zip(batches, self.feed(batches, list(looks.values())), strict=True):
+            yield {index: self._batch(images, indices) for index, images in zip(looks, views, strict=True)}
+
+    def _batch(self, images: Tensor, indices: Tensor) -> Batch | MarkedBatch:
+        batch = Batch(images, self.labels[indices])
+        return batch if self.pseudo_from is None else MarkedBatch(*batch, indices >= self.pseudo_from)

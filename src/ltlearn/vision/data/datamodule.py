@@ -1,4 +1,4 @@
-"""A long-tailed split of small images, held in memory."""
+"""A long-tailed split of images. Unless a subclass streams them, they are held in memory."""
 
 import copy
 import hashlib
@@ -6,18 +6,21 @@ import itertools
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
-from torch import Tensor
 
 from ltlearn.errors import UserError, check_choice, check_flag, check_integer
 from ltlearn.vision.data.augment import Augmentation, CropFlip
-from ltlearn.vision.data.batches import OrderedBatches, Preprocessing, TrainBatches
-from ltlearn.vision.data.copies import image_files
-from ltlearn.vision.data.decoding import decode
+from ltlearn.vision.data.batches import OrderedBatches, TrainBatches
+from ltlearn.vision.data.decoding import decode_for
+from ltlearn.vision.data.distribution import describe_distribution
+from ltlearn.vision.data.feeds import Features, Feed, InMemory
+from ltlearn.vision.data.finding import image_files
+from ltlearn.vision.data.preprocessing import Preprocessing
 from ltlearn.vision.data.profiles import PROFILES, check_ratio, long_tail_counts, shuffled_by_class
 from ltlearn.vision.data.samplers import ShuffleSampler
 from ltlearn.vision.data.source import UNLABELED, Source, Split
@@ -28,7 +31,7 @@ class LongTailedDataModule(pl.LightningDataModule):
 
     `max_per_class` defaults to all that the largest class has. `val_per_class` images of each class are held
     out for validation, from those that the split leaves out. `split_seed` picks the images; `seed` orders
-    and augments them.
+    and augments them. `model_input` is what the backbone expects, such as `TimmBackbone.expected_input(name)`.
     """
 
     mean: Sequence[float]
@@ -46,6 +49,7 @@ class LongTailedDataModule(pl.LightningDataModule):
         batch_size: int = 128,
         drop_last: bool = False,
         seed: int = 0,
+        model_input: Preprocessing | None = None,
     ) -> None:
         super().__init__()
         self.imbalance_ratio = check_ratio(imbalance_ratio)
@@ -57,6 +61,8 @@ class LongTailedDataModule(pl.LightningDataModule):
         self.batch_size = check_integer("batch_size", batch_size, 1)
         self.drop_last = check_flag("drop_last", drop_last)
         self.seed = check_integer("seed", seed)
+        self.model_input = model_input
+        self.notes: list[str] = []  # what the user should know about the data, found while it loads
 
     def load_source(self) -> Source:
         raise NotImplementedError
@@ -91,9 +97,13 @@ class LongTailedDataModule(pl.LightningDataModule):
     def train_split(self) -> Split:
         return self.source.train.take(self.indices["train"])
 
+    @cached_property
+    def val_split(self) -> Split:
+        return self.source.train.take(self.indices["val"]) if self.source.val is None else self.source.val
+
     @property
     def has_validation(self) -> bool:
-        return self.val_per_class > 0
+        return len(self.val_split.labels) > 0
 
     def left_out(self) -> Split:
         """The source's training images that are in neither the long-tailed split nor the validation set."""
@@ -103,7 +113,7 @@ class LongTailedDataModule(pl.LightningDataModule):
     def read_unlabeled(self, folder: Path) -> Split:
         """Every image below `folder`, in the form of this data set's."""
         size, channels = self.preprocessing.size, self.preprocessing.channels
-        images = (decode(file, channels, size) for file in image_files(folder))
+        images = (decode_for(file, self.preprocessing) for file in image_files(Path(folder)))
         pixels = np.fromiter(images, np.dtype((np.uint8, (*size, channels))))
         return Split(pixels, np.full(len(pixels), UNLABELED))
 
@@ -138,12 +148,20 @@ class LongTailedDataModule(pl.LightningDataModule):
 
     @property
     def preprocessing(self) -> Preprocessing:
-        return Preprocessing(self.train_split.pixels.shape[1:3], self.mean, self.std)
+        """The images keep their size, since a backbone that needs another scales them itself."""
+        height, width, channels = self.train_split.pixels.shape[1:]
+        if (wanted := self.model_input) is None:
+            return Preprocessing((height, width), self.mean, self.std)
+        mean, std = (each if len(each) == channels else [fmean(each)] * channels for each in (wanted.mean, wanted.std))
+        return Preprocessing((height, width), mean, std)
+
+    def describe(self) -> str:
+        return "\n".join([describe_distribution(self.class_names, self.class_counts), *self.notes])
 
     def digest(self) -> str:
         """Equal for the same images and labels, wherever they were read from."""
         digest = hashlib.sha256()
-        for split in (self.train_split, self.source.train.take(self.indices["val"]), self.source.test):
+        for split in (self.train_split, self.val_split, self.source.test):
             for array in split:
                 digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
@@ -163,9 +181,11 @@ class LongTailedDataModule(pl.LightningDataModule):
         trainer = self.trainer
         module = trainer and trainer.lightning_module
         labeled = len(self.train_split.labels) - self.pseudo_labeled
+        images = self.in_order(self.train_split)
+        encode_once = getattr(module, "encode_once", None)
         return TrainBatches(
-            *self._on_device(self.train_split),
-            self.preprocessing,
+            Features(encode_once(images)) if encode_once else images.feed,
+            images.labels,
             self.augment,
             self.batch_size,
             self.drop_last,
@@ -176,16 +196,16 @@ class LongTailedDataModule(pl.LightningDataModule):
         )
 
     def val_dataloader(self) -> Any:
-        """Empty unless `val_per_class` is set: the test split never stands in for it."""
-        return self.in_order(self.source.train.take(self.indices["val"])) if self.has_validation else []
+        """Empty unless there is a validation split: the test split never stands in for it."""
+        return self.in_order(self.val_split) if self.has_validation else []
 
     def test_dataloader(self) -> OrderedBatches:
         return self.in_order(self.source.test)
 
     def in_order(self, split: Split) -> OrderedBatches:
         """Any split's images as they are evaluated: `in_order(train_split)` for class means, say."""
-        return OrderedBatches(*self._on_device(split), self.preprocessing)
+        device = self.trainer.strategy.root_device if self.trainer else torch.device("cpu")
+        return OrderedBatches(self.feed(split.pixels, device), torch.tensor(split.labels, device=device))
 
-    def _on_device(self, split: Split) -> tuple[Tensor, Tensor]:
-        device = self.trainer.strategy.root_device if self.trainer else "cpu"
-        return torch.tensor(split.pixels, device=device).contiguous(), torch.tensor(split.labels, device=device)
+    def feed(self, pixels: np.ndarray, device: torch.device) -> Feed:
+        return InMemory(torch.tensor(pixels, device=device).contiguous(), self.preprocessing)

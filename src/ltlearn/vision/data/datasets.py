@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from torchvision.datasets import CIFAR10, CIFAR100, SVHN, FashionMNIST
 
-from ltlearn.errors import check_flag
+from ltlearn.download import download
+from ltlearn.errors import UserError, check_flag
 from ltlearn.vision.data.augment import CropFlip
 from ltlearn.vision.data.catalog import PublicData
 from ltlearn.vision.data.datamodule import LongTailedDataModule
-from ltlearn.vision.data.loading import default_root, load_source
-from ltlearn.vision.data.official import find_cifar, find_idx, find_svhn
+from ltlearn.vision.data.loading import DAMAGE, default_root, load_source
+from ltlearn.vision.data.official import find_cifar, find_idx, find_svhn, find_svhn_extra, read_svhn_split
 from ltlearn.vision.data.source import Source, Split
 
 DIGITS = [str(digit) for digit in range(10)]
@@ -80,6 +81,18 @@ class SVHNLT(PublicDataModule):
 
     def ranking(self) -> Sequence[int]:
         return [*range(1, 10), 0]  # as in Yang and Xu's code
+
+    def extra(self) -> Split:
+        """The 531,131 images of the official `extra` split, with their labels."""
+        _ = self.source  # first, since only an empty root gets its download
+        url, name, checksum = SVHN.split_list["extra"]
+        file = find_svhn_extra(self.root) or self.root / name
+        try:
+            if self.download and not file.exists():
+                download(url, file, checksum)
+            return read_svhn_split(file)
+        except DAMAGE as error:
+            raise UserError(f"Cannot get SVHN's extra images ({error}). Put a whole {name} in {self.root}.") from error
 
 
 class FashionMNISTLT(PublicDataModule):

@@ -23,7 +23,7 @@ from ltlearn.vision.data.source import Source, Split
 
 log = logging.getLogger(__name__)
 CACHE_VERSION = 1
-_DAMAGE = (OSError, ValueError, LookupError, EOFError, pickle.UnpicklingError, tarfile.TarError, zlib.error)
+DAMAGE = (OSError, ValueError, LookupError, EOFError, pickle.UnpicklingError, tarfile.TarError, zlib.error)
 
 
 def default_root(data: PublicData) -> Path:
@@ -81,7 +81,7 @@ def _decode(data: PublicData, copy: Copy) -> Source:
     where = os.path.commonpath(copy.files) if copy.files else data.folder
     try:
         source = copy.read()
-    except _DAMAGE as error:
+    except DAMAGE as error:
         if isinstance(error, UserError):
             raise
         reason = str(error).splitlines()[0] if str(error) else type(error).__name__

@@ -46,7 +46,11 @@ def find_idx(root: Path, data: PublicData) -> Copy | None:
 
 def find_svhn(root: Path, data: PublicData) -> Copy | None:
     files = _find_together(root, ["train_32x32.mat", "test_32x32.mat"])
-    return _copy(files, data, lambda: [_read_svhn_split(file) for file in files])
+    return _copy(files, data, lambda: [read_svhn_split(file) for file in files])
+
+
+def find_svhn_extra(root: Path) -> Path | None:
+    return next(iter(_find_together(root.parent if root.is_file() else root, ["extra_32x32.mat"])), None)
 
 
 def _copy(files: list[Path], data: PublicData, read_splits: Callable[[], list[Split]]) -> Copy | None:
@@ -134,7 +138,7 @@ def _read_idx(file: Path) -> np.ndarray:
     return np.frombuffer(content, np.uint8, offset=4 + 4 * dimensions).reshape(shape)
 
 
-def _read_svhn_split(file: Path) -> Split:
+def read_svhn_split(file: Path) -> Split:
     import scipy.io
 
     try:

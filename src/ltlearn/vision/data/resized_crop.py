@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -14,7 +15,7 @@ _LUMA = torch.tensor([0.299, 0.587, 0.114])
 _TO_YIQ = torch.stack([_LUMA, torch.tensor([0.596, -0.274, -0.322]), torch.tensor([0.211, -0.523, 0.312])])
 _ATTEMPTS = 10
 _MAX_ASPECT = 4 / 3
-_BLUR_SIGMAS, _BLUR_RADIUS = (0.1, 2.0), 6
+_BLUR_SIGMAS = (0.1 / 224, 2.0 / 224)  # as shares of the width
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,21 @@ class ResizedCrop:
 
     def boxes(self, aspects: Tensor, random: torch.Generator) -> Tensor:
         """(N, 4) left, top, width and height, as fractions of images whose width over height is `aspects`."""
-        area, shape = torch.rand(2, len(aspects), _ATTEMPTS + 1, generator=random)
-        area = self.min_area + (1 - self.min_area) * area
-        stretch = _MAX_ASPECT ** (2 * shape - 1) / aspects[:, None]
-        sides = torch.stack([area * stretch, area / stretch], 2).sqrt()
+        return torch.from_numpy(self.place(self.luck(len(aspects), random), aspects.numpy())).float()
+
+    def luck(self, count: int, random: torch.Generator) -> np.ndarray:
+        """The random numbers of `count` boxes, which can be drawn before the images' shapes are known."""
+        return torch.rand(count, _ATTEMPTS + 2, 2, generator=random).numpy()
+
+    def place(self, luck: np.ndarray, aspects: np.ndarray) -> np.ndarray:
+        area = self.min_area + (1 - self.min_area) * luck[:, 1:, 0]
+        stretch = _MAX_ASPECT ** (2 * luck[:, 1:, 1] - 1) / aspects[:, None]
+        sides = np.sqrt(np.stack([area * stretch, area / stretch], 2))
         # The last attempt always fits: the largest box of an allowed shape.
-        nearest = aspects.clamp(1 / _MAX_ASPECT, _MAX_ASPECT) / aspects
-        sides[:, -1] = torch.stack([nearest, 1 / nearest], 1).clamp(max=1)
-        sides = sides[torch.arange(len(aspects)), (sides <= 1).all(2).byte().argmax(1)]
-        return torch.cat([(1 - sides) * torch.rand(sides.shape, generator=random), sides], 1)
+        nearest = aspects.clip(1 / _MAX_ASPECT, _MAX_ASPECT) / aspects
+        sides[:, -1] = np.minimum(nearest[:, None] ** (1, -1), 1)
+        sides = sides[np.arange(len(aspects)), (sides <= 1).all(2).argmax(1)]
+        return np.hstack([(1 - sides) * luck[:, 0], sides])
 
     def flips(self, count: int, random: torch.Generator) -> Tensor:
         return (torch.rand(count, generator=random) < 0.5) & self.flip
@@ -96,11 +103,12 @@ class ResizedCrop:
         chosen = (torch.rand(len(images), generator=random) < self.blur).nonzero()[:, 0]
         if not len(chosen):
             return images
-        sigmas = torch.empty(len(chosen), 1).uniform_(*_BLUR_SIGMAS, generator=random)
-        taps = (-((torch.arange(-_BLUR_RADIUS, _BLUR_RADIUS + 1) / sigmas) ** 2) / 2).softmax(1)
+        sigmas = images.shape[2] * torch.empty(len(chosen), 1).uniform_(*_BLUR_SIGMAS, generator=random)
+        radius = math.ceil(3 * _BLUR_SIGMAS[1] * images.shape[2])
+        taps = (-((torch.arange(-radius, radius + 1) / sigmas) ** 2) / 2).softmax(1)
         taps = taps.repeat_interleave(images.shape[3], 0).to(images.device)
         planes = images[chosen].permute(0, 3, 1, 2).flatten(0, 1)[None]
-        planes = functional.pad(planes, (_BLUR_RADIUS,) * 4, mode="replicate")
+        planes = functional.pad(planes, (radius,) * 4, mode="replicate")
         for kernel in (taps[:, None, :, None], taps[:, None, None, :]):
             planes = functional.conv2d(planes, kernel, groups=len(taps))
         images[chosen] = planes[0].unflatten(0, (len(chosen), -1)).permute(0, 2, 3, 1)

@@ -1,4 +1,4 @@
-"""Decoded images, before any profile is applied."""
+"""Labelled images, before any profile is applied."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +9,7 @@ UNLABELED = -1
 
 
 class Split(NamedTuple):
-    pixels: np.ndarray  # uint8 (N, H, W, C)
+    pixels: np.ndarray  # uint8 (N, H, W, C); or, where images are streamed, the (N,) paths of their files
     labels: np.ndarray  # int64 (N,)
 
     def take(self, indices: np.ndarray) -> "Split":
@@ -24,3 +24,4 @@ class Source:
     train: Split
     test: Split
     class_names: list[str]
+    val: Split | None = None

@@ -50,6 +50,8 @@ class GlobalPool(nn.Module):
 class CifarResNet(nn.Module):
     """(N, in_channels, H, W) images to (N, 4 * width) features. The defaults give the 0.46M ResNet-32."""
 
+    image_size = 32  # that a user's own images are scaled to
+
     def __init__(self, depth: int = 32, width: int = 16, in_channels: int = 3) -> None:
         super().__init__()
         blocks_per_stage, rest = divmod(check_integer("depth", depth, 8) - 2, 6)

@@ -1,6 +1,7 @@
 """The config's groups as objects."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from torch import nn
@@ -8,6 +9,7 @@ from torch import nn
 from ltlearn.building import build, call, factory, missing_arguments
 from ltlearn.errors import UserError, check_flag, check_integer
 from ltlearn.vision.data.datamodule import LongTailedDataModule
+from ltlearn.vision.data.preprocessing import IMAGENET, Preprocessing
 from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.recipe import Recipe
 from ltlearn.vision.seeding import derive_seed
@@ -18,10 +20,11 @@ _BATCHING = ("batch_size", "drop_last")
 
 
 def build_data(config: Config) -> LongTailedDataModule:
-    spec = {key: value for key, value in config["dataset"].items() if key != "name"}
+    spec = {key: value for key, value in config["dataset"].items() if key not in ("name", "image_size")}
     batching = {key: config["recipe"][key] for key in _BATCHING}
     augment = build("augment", config["augment"])
     data = call("dataset", factory("dataset", spec), augment=augment, seed=config["seed"], **batching)
+    data.model_input = _model_input(config)
     data.setup()
     return data
 
@@ -31,6 +34,19 @@ def stage_data(data: LongTailedDataModule, stage: str, recipe: Config, **changes
     size = check_integer(f"{stage}.recipe.batch_size", recipe["batch_size"], 1)
     drop_last = check_flag(f"{stage}.recipe.drop_last", recipe["drop_last"])
     return data.variant(seed=derive_seed(data.seed, stage), batch_size=size, drop_last=drop_last, **changes)
+
+
+def _model_input(config: Config) -> Preprocessing | None:
+    """What the backbone says it expects. For one that does not, streamed images get `dataset.image_size`."""
+    backbone, size = factory("model", config["model"]), config["dataset"].get("image_size")
+    if hasattr(backbone.func, "expected_input"):
+        if size is not None:
+            raise UserError(f"This model decides the size of its images. Use model.image_size={size}.")
+        return call("model", backbone.func.expected_input, **backbone.keywords)
+    if "image_size" not in config["dataset"]:
+        return None
+    size = check_integer("dataset.image_size", getattr(backbone.func, "image_size", 224) if size is None else size, 8)
+    return replace(IMAGENET, size=(size, size), crop_fraction=IMAGENET.crop_fraction if size > 64 else 1.0)
 
 
 def build_recipe(config: Config) -> Recipe:

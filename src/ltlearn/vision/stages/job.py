@@ -9,10 +9,10 @@ import torch
 
 from ltlearn.building import build
 from ltlearn.runs import Metrics, RunFolder
-from ltlearn.runs.atomic import write_csv
 from ltlearn.runs.loggers import Logger
-from ltlearn.vision.model import NETWORK_PARTS, ImageModel
-from ltlearn.vision.scoring import score
+from ltlearn.vision.model import NETWORK_PARTS, ImageModel, Training
+from ltlearn.vision.priors import trained_prior
+from ltlearn.vision.results import record_data, record_test
 from ltlearn.vision.stages.assembly import Config, build_data
 from ltlearn.vision.stages.base import Handover, Stage
 from ltlearn.vision.stages.fit import Fit
@@ -51,24 +51,29 @@ class ImageJob:
             f"{data.num_classes} classes ({max(counts):,} down to {min(counts):,} each), "
             f"in {self.trainer_options['precision']}."
         )
+        log.info("%s", data.describe())
         del self.untrained, self.rehearsal  # to free their networks
         workshop = Workshop(folder, loggers, self.trainer_options, self.reusable)
         result = self._go_through(workshop)
         network = result.network
         self._save(result, folder.model)
-        tally = score(network, data.test_dataloader(), data.num_classes)
-        write_csv(folder.per_class, tally.per_class(data.class_names, counts))
+        record_data(data, folder)
+        test = record_test(network, data.test_dataloader(), data.source.test.pixels, data.class_names, counts, folder)
         metrics: Metrics = {
             "train/size": sum(counts),
             "train/epochs": self.trainer_options["max_epochs"],
             "train/parameters": _parameters(network),
         }
         assert result.module is not None
-        return metrics | workshop.metrics | tally.metrics("test", counts) | result.module.finish(data, folder.path)
+        return metrics | workshop.metrics | test | result.module.finish(data, folder.path)
 
     def _save(self, result: Handover, folder: Path) -> None:
         parts = {name: result.config[name] for name in NETWORK_PARTS}
-        ImageModel(result.network, parts, self.data.class_names, self.data.preprocessing).save(folder)
+        data, prior = self.data, trained_prior(result.module, result.data.train_split.labels)
+        if result.config.get("rebalance"):
+            prior = [1 / data.num_classes] * data.num_classes
+        training = Training(data.class_counts, prior, self.start.inputs["data"])
+        ImageModel(result.network, parts, data.class_names, data.preprocessing, training).save(folder)
 
     def _optional(self, name: str) -> Stage | None:
         # A stage builds the nodes below it itself, when it knows the data.

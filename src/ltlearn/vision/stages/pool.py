@@ -51,7 +51,7 @@ class Pool:
         if check_choice("unlabeled.source", self.source, ("left_out", "extra", "folder")) == "left_out":
             return data.left_out()
         if self.source == "folder":
-            return data.read_unlabeled(Path(str(self.root)))
+            return _read_folder(data, self.root)
         if not hasattr(data, "extra"):
             raise UserError("Only svhn_lt has an extra split. Use unlabeled=left_out or unlabeled=folder.")
         return data.extra()
@@ -74,7 +74,7 @@ class Pool:
 
     def _irrelevant(self, data: LongTailedDataModule) -> Split:
         if check_choice("unlabeled.irrelevant", self.irrelevant, ("cifar100", "folder")) == "folder":
-            return data.read_unlabeled(Path(str(self.irrelevant_root)))
+            return _read_folder(data, self.irrelevant_root)
         shape = (*data.preprocessing.size, data.preprocessing.channels)
         if isinstance(data, CIFAR100LT) or shape != CIFAR100LT.data.shape:
             raise UserError(
@@ -82,3 +82,9 @@ class Pool:
                 "Set unlabeled.irrelevant=folder and unlabeled.irrelevant_root."
             )
         return CIFAR100LT(self.irrelevant_root).source.train
+
+
+def _read_folder(data: LongTailedDataModule, root: str | None) -> Split:
+    if root is None or not Path(root).is_dir():
+        raise UserError(f"{root} is not a folder. Name the one that holds the unlabelled images.")
+    return data.read_unlabeled(Path(root))

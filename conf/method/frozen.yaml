@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - /class_weights: none
+  - _self_
+
+method:
+  _target_: ltlearn.vision.FrozenBackboneModule
