@@ -22,7 +22,7 @@ LAYERS = [
     {"__main__", "__init__"},
     {"tasks"},
     {"config", "vision", "tabular", "theory"},
-    {"evaluation", "building", "download"},
+    {"evaluation", "building", "download", "encoding"},
     {"runs"},
     {"errors"},
 ]

@@ -37,7 +37,7 @@ def _parameters(function: Any) -> list[str]:
     return names + _parameters(function.__base__) if passes_on and function.__base__ is not object else names
 
 
-def call(name: str, target: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+def call(name: str, target: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """Call a constructor, blaming the config node `name` for the arguments that it refuses."""
     try:
         return target(*arguments, **keywords)

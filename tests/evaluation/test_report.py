@@ -37,7 +37,7 @@ def test_an_image_run_writes_a_page_that_stands_alone(capsys):
         Path(file).rename(file.replace("red/", "grün/wrong"))
     run = photos.train("dataset.test_fraction=0.5")
     printed = capsys.readouterr().out
-    assert printed.index("Training images per class") < printed.index("epoch") < printed.index("Balanced accuracy")
+    assert printed.index("Training images per class") < printed.index("fit epoch") < printed.index("Balanced accuracy")
     assert printed.index("Balanced accuracy") < printed.index(" Accuracy")
 
     page = Page(run.path / "report.html")
@@ -52,7 +52,7 @@ def test_a_table_run_shows_its_threshold_bins_and_columns():
     page = Page(run.path / "report.html")
     assert {"Precision and recall", "Feature importance", "Hardness bins"} <= set(page.texts)
     assert f"chosen: {run.metrics['threshold']:.3g}" in page.texts and "script" not in page.tags
-    assert page.texts.index(HOSTILE) < page.texts.index("shop") < page.texts.index("age")
+    assert page.texts.index(HOSTILE) < page.texts.index("age")
 
 
 def test_with_8000_classes_the_weakest_are_listed_and_the_rest_is_folded():

@@ -115,6 +115,17 @@ def test_what_cannot_be_read_names_its_cause(content, message):
         read(content())
 
 
+@pytest.mark.parametrize("form", ["192.168.100.1{:02}", "10.0.{}.1", "2.{}.1"])
+def test_addresses_and_versions_are_categories(form):
+    table = read(with_cells("shop", [form.format(number) for number in range(30)]))
+    assert len(table.levels["shop"]) == 30
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("São Paulo", "cp1252"), ("grün", "cp1252"), ("платёж отклонён", "cp1251")])
+def test_one_cell_tells_the_encoding(word, encoding):
+    assert word in read(f"x,fraud\n1,no\n2,{word}\n".encode(encoding)).classes
+
+
 def test_an_option_settles_what_is_ambiguous():
     for decimal, expected in (("point", 1234), ("comma", 1.234)):
         assert column(read(with_cells("amount", ["1,234"]), decimal=decimal), "amount")[0] == np.float32(expected)

@@ -108,7 +108,7 @@ def test_labels_come_back_unchanged_and_never_as_formulas(labels, written):
 def test_three_classes():
     frame = payments(900)
     frame["fraud"] = np.select([frame.amount > 2000, frame.shop == "Online"], ["large", "online"], "usual")
-    run = train(frame)
+    run = train(frame, "learner=tree")
     found = predict(run, "table.csv")
     assert run.metrics["test/balanced_accuracy"] > 0.9 and run.metrics["threshold"] is None
     assert np.mean(found.prediction == frame.fraud) > 0.95 and found.probability.astype(float).mean() > 0.9
@@ -156,10 +156,12 @@ def test_four_rare_rows_are_enough(experiment):
 
 def test_a_member_of_an_unknown_class_loads_only_when_trusted():
     Path("conf/learner").mkdir(parents=True)
-    Path("conf/learner/own.yaml").write_text("_target_: imblearn.ensemble.RUSBoostClassifier\nn_estimators: 2")
+    Path("conf/learner/own.yaml").write_text(
+        "_target_: imblearn.ensemble.BalancedRandomForestClassifier\nn_estimators: 2"
+    )
     words = ("experiment=no_resampling", "learner=own", "dataset=checkerboard", "dataset.majority=2000")
     run = ltlearn.run(*words, config_dir="conf")
-    with pytest.raises(UserError, match="RUSBoostClassifier") as refusal:
+    with pytest.raises(UserError, match="BalancedRandomForestClassifier") as refusal:
         ltlearn.load(run.path)
     trust = json.loads(str(refusal.value).partition("trust=")[2].rstrip(".").replace("'", '"'))
     assert ltlearn.load(run.path, trust).predict({"x1": 0, "x2": 1}).shape == (1,)

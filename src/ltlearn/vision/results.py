@@ -43,10 +43,10 @@ def record_test(
     columns = []
     with inference(network) as device:
         metric = TallyMetric(len(class_names)).to(device)
-        for inputs, labels in batches:
+        for inputs, truth in batches:
             logits = network(inputs.to(device)) + torch.as_tensor(shift, device=device)
-            metric.update(logits, labels.to(device))
-            columns.append([each.cpu() for each in (labels, *logits.float().softmax(1).max(1))])
+            metric.update(logits, truth.to(device))
+            columns.append([each.cpu() for each in (truth, *logits.float().softmax(1).max(1))])
     labels, confidence, predicted = (torch.cat(column).tolist() for column in zip(*columns, strict=True))
     rows = [
         {

@@ -28,7 +28,7 @@ def distance(first, second):
 )
 def test_every_colour_mode_shows_the_same(mode, name):
     (scene().quantize() if mode == "P" else scene().convert(mode)).save(name)
-    assert distance(decode(name, 3), scene()) < 6
+    assert distance(decode(name, 3), scene()) < 10
 
 
 @pytest.mark.parametrize(

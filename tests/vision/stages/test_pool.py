@@ -34,5 +34,5 @@ def test_size_imbalance_and_relevance(ratio, tmp_path):
     pool, total = choice.images(data), 5 * sum(data.class_counts)
     counts = np.bincount(pool.labels[pool.labels >= 0])
     assert (pool.labels == IRRELEVANT).sum() == 0.4 * total and 0 <= 0.6 * total - counts.sum() < 10
-    assert counts[0] / counts[9] == pytest.approx(ratio, rel=0.2) and len(fingerprints(pool.pixels)) == len(pool.labels)
+    assert counts[0] / ratio == pytest.approx(counts[9], abs=2) and len(fingerprints(pool.pixels)) == len(pool.labels)
     assert np.array_equal(choice.images(data).pixels, pool.pixels)

@@ -48,7 +48,8 @@ def _confusions(rows: Rows, classes: Sequence[ClassResult]) -> Section:
         return Section("Confusions", "Every test image is classified correctly.")
     mistakes = sum(count for *_, count in wrong)
     to_larger = sum(count for true, guess, count in wrong if classes[guess].train > classes[true].train)
-    note = f"{mistakes:,} of {len(rows):,} test images are wrong, {to_larger / mistakes:.0%} of them in favour of a larger class."
+    note = f"{mistakes:,} of {len(rows):,} test images are wrong, "
+    note += f"{to_larger / mistakes:.0%} of them in favour of a larger class."
     if len(classes) <= _MAX_MATRIX:
         order = sorted(range(len(classes)), key=lambda label: -classes[label].train)
         counts = [[pairs[true, guess] for guess in order] for true in order]

@@ -75,7 +75,7 @@ class ScoredClassifier(ClassifierMixin, BaseEstimator, ABC):
             for column, known in self.categories_.items():
                 codes = known.get_indexer(X.iloc[:, column])
                 X.isetitem(column, np.where(codes < 0, np.nan, codes).astype(np.float32))
-        allowed = "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True
+        allowed = "allow-nan" if self.categories_ or self.__sklearn_tags__().input_tags.allow_nan else True
         floats = [np.float64, np.float32]
         rows = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=floats, ensure_all_finite=allowed)
         if sparse.issparse(rows) and not self.__sklearn_tags__().input_tags.sparse:

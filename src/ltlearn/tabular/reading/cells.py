@@ -45,7 +45,7 @@ def value_kind(cells: pa.Array) -> str | None:
     values = values[:: max(1, len(values) // 2000)]
     if not len(values):
         return None
-    return NUMBER if looks_numeric(values) else DATE if looks_like_dates(values) else CATEGORY
+    return DATE if looks_like_dates(values) else NUMBER if looks_numeric(values) else CATEGORY
 
 
 def is_identifier(name: str, cells: pa.Array, kind: str) -> bool:

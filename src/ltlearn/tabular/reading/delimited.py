@@ -4,6 +4,7 @@ import codecs
 import csv
 import gzip
 import io
+import logging
 import re
 import tempfile
 from collections import Counter
@@ -12,19 +13,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from ltlearn.encoding import encoding_of
 from ltlearn.errors import UserError
 from ltlearn.tabular.reading.header import HEADER_SEARCH_ROWS, RawTable, check_width, header_position
 
+log = logging.getLogger(__name__)
+
 SAMPLE_BYTES = 2**20
 _DELIMITERS = ",;\t|"
-# What Windows and spreadsheets write. A short sample fits many rarer encodings by chance.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "gb18030", "cp932", "cp949", "cp950"]
 
 
 def open_delimited(
@@ -70,10 +71,11 @@ def _encoding(path: Path) -> str:
             elif not block.isascii():
                 block += file.readline(SAMPLE_BYTES)
                 sample += b"\n".join(line for line in block.splitlines() if not line.isascii()) + b"\n"
-    best = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if best is None:
+    if (encoding := encoding_of(sample)) is None:
         raise UserError(f"{path} is not a table in a known format or encoding. Save it as CSV in UTF-8.")
-    return "utf8" if best.encoding == "utf_8" else best.encoding
+    if not encoding.startswith("utf"):
+        log.info("%s is read as %s. If its text looks wrong, set the encoding, or save it in UTF-8.", path, encoding)
+    return "utf8" if encoding == "utf_8" else encoding
 
 
 def _delimiter(lines: Sequence[str]) -> str:

@@ -18,7 +18,8 @@ _REWRITES = {
     r"^(.+)-$": r"-\1",
     r"^'": "",
 }
-_WITH_UNIT = r"^([A-Z]{3} |[<>~] ?)?[-+]?\d[\d.,]* ?[\p{L}°/]{0,8}\d?$"
+_WITH_UNIT = r"^(([A-Z]{3} |[<>~] ?)[-+]?\d[\d.,]*|[-+]?\d[\d.,]* ?[\p{L}°/]{1,8}\d?)$"
+_IP_ADDRESS = r"^{0}(\.{0}){{3}}$".format(r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)")
 _FEWEST_MEASUREMENTS = 10
 
 
@@ -50,6 +51,8 @@ def looks_numeric(cells: pa.Array) -> bool:
     if _as_floats(cells) is not None:
         return True
     text = _plain(cells).drop_null()
+    if share_matching(text, _IP_ADDRESS) > 0.5:  # 192.168.100.200 could be a number with its thousands marked
+        return False
     if share_matching(text, "|".join(f"({grammar})" for grammar in _GRAMMARS.values())) > 0.5:
         return True
     return (

@@ -56,7 +56,8 @@ def decode_boxes(
             order = -1 if picture.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS else 1
             boxes = choose(*picture.size[::order])
             across, down = (min(box[side] for box in boxes) / reserve for side in (2, 3))
-            picture.draft(None, (math.ceil(width / across), math.ceil(height / down))[::order])
+            needed = (math.ceil(width / across), math.ceil(height / down))[::order]
+            picture.draft(None, (needed[0], needed[1]))
         picture = upright(picture, preprocessing.channels)
         boxes = boxes or choose(*picture.size)
         return [picture.resize((width, height), method, _corners(box, *picture.size)) for box in boxes]

@@ -15,8 +15,9 @@ def describe_distribution(class_names: Sequence[str], counts: Sequence[int]) -> 
     ranked = sorted(zip(class_names, counts, strict=True), key=lambda pair: -pair[1])
     largest, smallest = ranked[0][1], ranked[-1][1]
     width = min(_NAME, 2 * max(map(len, class_names)))
+    digits = len(f"{largest:,}")
     lines = [
-        f"  {set_cell_size(repr(name)[1:-1], width)} {count:>{len(f'{largest:,}')},} {'#' * -(-_BAR * count // largest)}"
+        f"  {set_cell_size(repr(name)[1:-1], width)} {count:>{digits},} {'#' * -(-_BAR * count // largest)}"
         for name, count in ranked
     ]
     if len(lines) > 2 * _ENDS + 1:

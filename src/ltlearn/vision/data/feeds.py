@@ -105,7 +105,9 @@ class _Plan(NamedTuple):
         return cls(look, crop, crop.luck(count, random), crop.flips(count, random).tolist())
 
     def box(self, row: int, width: int, height: int) -> Box | None:
-        return self.crop and tuple(self.crop.place(self.luck[row : row + 1], np.array([width / height]))[0].tolist())
+        if self.crop is None:
+            return None
+        return tuple(self.crop.place(self.luck[row : row + 1], np.array([width / height]))[0].tolist())
 
     def finish(self, pixels: Tensor) -> Tensor:
         return self.crop.recolour(pixels, self.look.random) if self.crop else self.look.apply(pixels)

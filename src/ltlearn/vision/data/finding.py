@@ -51,7 +51,7 @@ def files_below(folder: Path) -> list[str]:
 
 def image_files(folder: Path, on_other: Callable[[str], None] = lambda file: None) -> list[str]:
     """Every image below `folder`. Other files, but for the system's own, are passed to `on_other`."""
-    images = []
+    images: list[str] = []
     for file in files_below(folder):
         (images.append if looks_like_image(file) else on_other)(file)
     return images

@@ -8,8 +8,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import charset_normalizer
-
+from ltlearn.encoding import encoding_of
 from ltlearn.errors import UserError
 from ltlearn.vision.data.finding import IMAGE_SUFFIXES, as_text, listed
 from ltlearn.vision.data.listing import Listing, split_named
@@ -20,7 +19,6 @@ MAX_BYTES = 2**29
 PATH_NAMES = ("path", "filepath", "imagepath", "file", "filename", "image", "img", "imagename", "imageid", "id")
 LABEL_NAMES = ("finelabel", "label", "labels", "class", "classname", "category", "target", "species")
 _SPLIT_NAMES = ("split", "set", "subset", "partition")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "gb18030", "cp932"]
 _SEARCHED_ROWS = 50
 _PATH_THEN_LABEL = re.compile(rf"(.+(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))}))\s+([^,;|].*)", re.IGNORECASE)
 Row = tuple[int, list[str]]  # with its line's number
@@ -63,8 +61,9 @@ def read_label_file(
 def read_lines(file: Path) -> list[str]:
     if file.stat().st_size > MAX_BYTES:
         raise UserError(f"{file} is larger than {MAX_BYTES >> 20} MB, too large for a list.")
-    text = charset_normalizer.from_bytes(file.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0).best()
-    return re.split(r"\r\n|\r|\n", str(text or "").removeprefix("\ufeff"))
+    content = file.read_bytes()
+    text = content.decode(encoding) if (encoding := encoding_of(content)) else ""
+    return re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))
 
 
 def find_column(header: Sequence[str], given: str | None, usual: Sequence[str], where: Path) -> int | None:

@@ -64,7 +64,8 @@ class TimmBackbone(nn.Module):
         """Two modules that, one after the other, are this backbone."""
         from timm.models import ResNet
 
-        if not isinstance(model := self.model, ResNet):
+        model = self.model
+        if not isinstance(self.model, ResNet):
             raise UserError(f"BBN needs a ResNet or ResNeXt, and {self.name} is neither. Try model=resnet18.")
         *shared, last = model.layer4
         stem = (self.resize, model.conv1, model.bn1, model.act1, model.maxpool)

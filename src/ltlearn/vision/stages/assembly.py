@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from hydra.utils import get_object
 from torch import nn
 
 from ltlearn.building import build, call, factory, missing_arguments
@@ -38,14 +39,15 @@ def stage_data(data: LongTailedDataModule, stage: str, recipe: Config, **changes
 
 def _model_input(config: Config) -> Preprocessing | None:
     """What the backbone says it expects. For one that does not, streamed images get `dataset.image_size`."""
-    backbone, size = factory("model", config["model"]), config["dataset"].get("image_size")
-    if hasattr(backbone.func, "expected_input"):
+    factory("model", config["model"])  # names a target that cannot be loaded
+    backbone, size = get_object(config["model"]["_target_"]), config["dataset"].get("image_size")
+    if hasattr(backbone, "expected_input"):
         if size is not None:
             raise UserError(f"This model decides the size of its images. Use model.image_size={size}.")
-        return call("model", backbone.func.expected_input, **backbone.keywords)
+        return call("model", backbone.expected_input, **config["model"])
     if "image_size" not in config["dataset"]:
         return None
-    size = check_integer("dataset.image_size", getattr(backbone.func, "image_size", 224) if size is None else size, 8)
+    size = check_integer("dataset.image_size", getattr(backbone, "image_size", 224) if size is None else size, 8)
     return replace(IMAGENET, size=(size, size), crop_fraction=IMAGENET.crop_fraction if size > 64 else 1.0)
 
 
