@@ -173,7 +173,7 @@ def test_as_a_step_in_a_search_and_with_a_pipeline_as_member():
 
 def test_sparse_rows_and_threads_change_nothing():
     rows, many = np.where(ROWS > 0, ROWS, 0), np.tile(np.where(ROWS > 0, ROWS, 0), (120, 1))
-    expected = SPE(TREE, 3, random_state=0).fit(rows, LABELS).predict_proba(many)
+    expected = SPE(TREE, 3, random_state=0, n_jobs=1).fit(rows, LABELS).predict_proba(many)
     assert np.array_equal(SPE(TREE, 3, random_state=0, n_jobs=2).fit(rows, LABELS).predict_proba(many), expected)
     from_sparse = SPE(TREE, 3, random_state=0).fit(sparse.csr_matrix(rows), LABELS)
     assert np.allclose(from_sparse.predict_proba(sparse.csr_matrix(rows)), expected[:600])

@@ -12,8 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 
 from ltlearn.tabular import SelfPacedEnsembleClassifier
-from ltlearn.tabular.scoring import storage
+from ltlearn.tabular.scoring import copies, storage
 from ltlearn.tabular.scoring.conversion import to_scorer
+from ltlearn.tabular.scoring.copies import distinct_rows
 from ltlearn.tabular.scoring.scorers import Plain, Trees, as_probabilities
 
 
@@ -62,6 +63,22 @@ def test_it_equals_the_members_own(name, seed, classes, size, missing, dtype, or
     new, scorer = np.asarray(new, dtype, order=order), to_scorer(member, classes)
     assert isinstance(scorer, Trees)
     assert np.allclose(as_probabilities(scorer.scores(new)), member.predict_proba(new), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(("dtype", "order"), [("f4", "F"), ("f8", "C")])
+def test_scoring_copies_once_changes_nothing(dtype, order, monkeypatch):
+    random = np.random.default_rng(0)
+    picks = random.integers(3000, size=60_000)
+    rows, labels = np.asarray(table(random, 3000, 0.1)[picks], dtype, order=order), random.random(60_000) < 0.01
+    distinct, place = distinct_rows(rows)
+    assert len(distinct) == len(set(picks)) and np.array_equal(distinct[place], rows, equal_nan=True)
+
+    def fitted():
+        return SelfPacedEnsembleClassifier(DecisionTreeClassifier(), 3, random_state=0).fit(rows, labels)
+
+    once = fitted().predict_proba(distinct)
+    monkeypatch.setattr(copies, "_FEWEST_ROWS", np.inf)
+    assert np.array_equal(fitted().predict_proba(distinct), once)
 
 
 class Contrary(DecisionTreeClassifier):

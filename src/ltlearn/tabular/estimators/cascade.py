@@ -16,7 +16,7 @@ class BalanceCascadeClassifier(Ensemble):
     """
 
     def __init__(
-        self, estimator: Any = None, n_estimators: int = 10, *, random_state: Any = None, n_jobs: int | None = None
+        self, estimator: Any = None, n_estimators: int = 10, *, random_state: Any = None, n_jobs: int | None = -1
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators

@@ -1,8 +1,9 @@
 """Self-paced under-sampling: how hard each row is, and which rows the next member sees."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 # From the probability that the ensemble gives each row's true class, to the row's hardness.
@@ -48,19 +49,24 @@ def self_paced_draw(
 ) -> tuple[np.ndarray, Bins]:
     """`size` distinct positions in `hardness`. The bins span [0, 1] or else the observed range; the last is closed."""
     low, high = (0.0, 1.0) if unit_range else (hardness.min(), hardness.max())
-    scaled = hardness - low
-    scaled *= k_bins / max(high - low, 1e-300)
-    bins = scaled.clip(0, k_bins - 1, out=scaled).astype(np.min_scalar_type(k_bins))
-    # Most rows are easy, so only the others are sorted.
-    easy, others = np.flatnonzero(bins == 0), np.flatnonzero(bins)
-    others = others[np.argsort(bins[others], kind="stable")]
-    members = [easy, *np.split(others, np.searchsorted(bins[others], np.arange(2, k_bins, dtype=bins.dtype)))][:k_bins]
-    counts = np.array([len(rows) for rows in members])
-    sums = np.array([0.0, *(hardness[rows].sum() for rows in members[1:])])
-    sums[0] = hardness.sum() - sums.sum()
+    order, counts, sums = _sorted_into_bins(hardness, low, max(high - low, 1e-300), k_bins)
     quotas = bin_quotas(counts, sums / np.maximum(counts, 1), alpha, size)
-    drawn = np.concatenate(
-        [rng.choice(rows, quota, replace=False) for rows, quota in zip(members, quotas, strict=True)]
-    )
-    edges = np.linspace(low, high, k_bins + 1)
-    return drawn, Bins(edges[:-1], edges[1:], counts, sums, quotas, np.bincount(bins[drawn], hardness[drawn], k_bins))
+    members = np.split(order, np.cumsum(counts)[:-1])
+    drawn = [rng.choice(rows, quota, replace=False) for rows, quota in zip(members, quotas, strict=True)]
+    edges, drawn_sums = np.linspace(low, high, k_bins + 1), np.array([hardness[rows].sum() for rows in drawn])
+    return np.concatenate(drawn), Bins(edges[:-1], edges[1:], counts, sums, quotas, drawn_sums)
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _sorted_into_bins(hardness: Any, low: float, span: float, k_bins: int) -> tuple[Any, Any, Any]:
+    """A counting sort: the positions bin by bin, and each bin's count and summed hardness."""
+    bins, counts, sums = np.empty(len(hardness), np.uint32), np.zeros(k_bins, np.int64), np.zeros(k_bins)
+    for row, value in enumerate(hardness):
+        bins[row] = own = np.uint32(min(max((value - low) * (k_bins / span), 0), k_bins - 1))
+        counts[own] += 1
+        sums[own] += value
+    order, free = np.empty(len(hardness), np.uint32), np.cumsum(counts) - counts
+    for row, own in enumerate(bins):
+        order[np.uint64(free[own])] = row
+        free[own] += 1
+    return order, counts, sums

@@ -8,6 +8,7 @@ import numpy as np
 from ltlearn.errors import check_choice, check_flag, check_integer, check_number
 from ltlearn.tabular.estimators.ensemble import Ensemble, Training
 from ltlearn.tabular.estimators.hardness import HARDNESS, Hardness, self_paced_draw
+from ltlearn.tabular.scoring.copies import distinct_rows
 
 
 class SelfPacedEnsembleClassifier(Ensemble):
@@ -29,8 +30,8 @@ class SelfPacedEnsembleClassifier(Ensemble):
     keep_first : bool, default=True
         The paper discards the member that is fitted on a random draw; the authors' code keeps it.
     random_state : int, RandomState or None, default=None
-    n_jobs : int or None, default=None
-        Threads for scoring. The result does not depend on it.
+    n_jobs : int or None, default=-1
+        Threads for scoring; -1 is one for each core. The result does not depend on it.
 
     Attributes
     ----------
@@ -58,7 +59,7 @@ class SelfPacedEnsembleClassifier(Ensemble):
         bin_range: str = "observed",
         keep_first: bool = True,
         random_state: Any = None,
-        n_jobs: int | None = None,
+        n_jobs: int | None = -1,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
@@ -77,7 +78,9 @@ class SelfPacedEnsembleClassifier(Ensemble):
         whole = [rows for rows in classes if len(rows) <= size]
         larger = {label: rows for label, rows in enumerate(classes) if len(rows) > size}
         rounds = self.n_estimators + (not self.keep_first)
-        totals = np.zeros((1 if len(classes) == 2 else len(classes), len(training.labels)))
+        distinct, place = distinct_rows(training.rows)
+        scored = larger if isinstance(place, slice) else {label: place[rows] for label, rows in larger.items()}
+        totals = np.zeros((1 if len(classes) == 2 else len(classes), distinct.shape[0]))
         self.hardness_bins_: list[dict[str, Any]] = []
 
         for done in range(rounds):
@@ -87,7 +90,7 @@ class SelfPacedEnsembleClassifier(Ensemble):
                     drawn.append(rng.choice(rows, size, replace=False))
                     continue
                 alpha = math.tan(done * math.pi / (2 * (rounds - 1)))  # 1.6e16 at the end: equal quotas
-                hardness = self._hardness(totals[min(label, len(totals) - 1)][rows] / done, label)
+                hardness = self._hardness(totals[min(label, len(totals) - 1)][scored[label]] / done, label)
                 places, bins = self_paced_draw(hardness, size, self.k_bins, alpha, self.bin_range == "unit", rng)
                 drawn.append(rows[places])
                 draw = {"member": done, "class": self.classes_[label], "alpha": alpha}
@@ -97,7 +100,7 @@ class SelfPacedEnsembleClassifier(Ensemble):
             if done or self.keep_first:
                 self._add_member(member, scorer)
             if larger and done < rounds - 1:
-                totals += self._member_scores(member, scorer, training.rows)
+                totals += self._member_scores(member, scorer, distinct)
 
     def _hardness(self, scores: np.ndarray, label: int) -> np.ndarray:
         if len(self.classes_) == 2 and label == 0:

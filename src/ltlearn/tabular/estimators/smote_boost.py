@@ -24,7 +24,7 @@ class SMOTEBoostClassifier(Ensemble):
         amount: float = 1.0,
         k_neighbors: int = 5,
         random_state: Any = None,
-        n_jobs: int | None = None,
+        n_jobs: int | None = -1,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators

@@ -6,12 +6,13 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Protocol
 
 import numpy as np
 from joblib import effective_n_jobs
 from scipy.special import softmax
+from threadpoolctl import ThreadpoolController
 
 from ltlearn.tabular.preparation import Preparation
 from ltlearn.tabular.scoring.forest import Forest
@@ -32,9 +33,12 @@ def score_in_chunks(scorer: Scorer, rows: Any, n_jobs: int | None = None) -> np.
         return scorer.scores(rows)
     by_position = getattr(rows, "iloc", rows)
     starts, threads = range(0, count, step), effective_n_jobs(n_jobs)
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads) as pool, _libraries().limit(limits=1 if threads > 1 else None, user_api="blas"):
         each = pool.map if threads > 1 else map
         return np.hstack(list(each(lambda start: scorer.scores(by_position[start : start + step]), starts)))
+
+
+_libraries = cache(ThreadpoolController)  # finding them takes longer than scoring a small table
 
 
 def as_probabilities(scores: np.ndarray) -> np.ndarray:
