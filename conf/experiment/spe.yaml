@@ -6,8 +6,8 @@ defaults:
 method:
   _target_: ltlearn.tabular.SelfPacedEnsembleClassifier
   n_estimators: 10
-  k_bins: 20
+  k_bins: null # the paper's 20, or 5 with learner=blend
   hardness: absolute
-  majority_ratio: 1.0
+  majority_ratio: null # the paper's 1, or 2 with learner=blend
   bin_range: observed
   keep_first: true

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ltlearn.errors import check_choice, check_flag, check_integer, check_number
+from ltlearn.tabular.estimators.blend import BlendClassifier
 from ltlearn.tabular.estimators.ensemble import Ensemble, Training
 from ltlearn.tabular.estimators.hardness import HARDNESS, Hardness, self_paced_draw
 from ltlearn.tabular.scoring.copies import distinct_rows
@@ -19,12 +20,12 @@ class SelfPacedEnsembleClassifier(Ensemble):
     estimator : classifier, default=None
         The member; None is `BlendClassifier()`. Trees, forests, AdaBoost and LightGBM are scored by a compiled kernel.
     n_estimators : int, default=10
-    k_bins : int, default=20
-        The number of hardness bins.
+    k_bins : int, default=None
+        The number of hardness bins. None is the paper's 20, or 5 with a `BlendClassifier`.
     hardness : {"absolute", "squared", "cross_entropy"} or callable, default="absolute"
         A callable maps the probabilities of the rows' true class to one non-negative number per row.
-    majority_ratio : float, default=1.0
-        Rows drawn from each larger class, per row of the rarest.
+    majority_ratio : float, default=None
+        Rows drawn from each larger class, per row of the rarest. None is the paper's 1, or 2 with a `BlendClassifier`.
     bin_range : {"observed", "unit"}, default="observed"
         The paper's bins span [0, 1]; the authors' code spans the observed hardness.
     keep_first : bool, default=True
@@ -53,9 +54,9 @@ class SelfPacedEnsembleClassifier(Ensemble):
         estimator: Any = None,
         n_estimators: int = 10,
         *,
-        k_bins: int = 20,
+        k_bins: int | None = None,
         hardness: str | Hardness = "absolute",
-        majority_ratio: float = 1.0,
+        majority_ratio: float | None = None,
         bin_range: str = "observed",
         keep_first: bool = True,
         random_state: Any = None,
@@ -72,9 +73,9 @@ class SelfPacedEnsembleClassifier(Ensemble):
         self.n_jobs = n_jobs
 
     def _fit_members(self, training: Training) -> None:
-        self._check_settings()
+        k_bins, ratio = self._checked_settings()
         classes, rng = training.rows_by_class(), training.rng
-        size = round(self.majority_ratio * min(map(len, classes)))
+        size = round(ratio * min(map(len, classes)))
         whole = [rows for rows in classes if len(rows) <= size]
         larger = {label: rows for label, rows in enumerate(classes) if len(rows) > size}
         rounds = self.n_estimators + (not self.keep_first)
@@ -91,7 +92,7 @@ class SelfPacedEnsembleClassifier(Ensemble):
                     continue
                 alpha = math.tan(done * math.pi / (2 * (rounds - 1)))  # 1.6e16 at the end: equal quotas
                 hardness = self._hardness(totals[min(label, len(totals) - 1)][scored[label]] / done, label)
-                places, bins = self_paced_draw(hardness, size, self.k_bins, alpha, self.bin_range == "unit", rng)
+                places, bins = self_paced_draw(hardness, size, k_bins, alpha, self.bin_range == "unit", rng)
                 drawn.append(rows[places])
                 draw = {"member": done, "class": self.classes_[label], "alpha": alpha}
                 for number, entries in enumerate(zip(*(column.tolist() for column in bins), strict=True)):
@@ -112,10 +113,14 @@ class SelfPacedEnsembleClassifier(Ensemble):
             raise ValueError("hardness must give one finite, non-negative number for each probability.")
         return hardness
 
-    def _check_settings(self) -> None:
-        check_integer("k_bins", self.k_bins, at_least=1)
-        check_number("majority_ratio", self.majority_ratio, at_least=1)
+    def _checked_settings(self) -> tuple[int, float]:
+        """Gives the number of bins and the majority ratio."""
         check_choice("bin_range", self.bin_range, ("observed", "unit"))
         check_flag("keep_first", self.keep_first)
         if not callable(self.hardness):
             check_choice("hardness", self.hardness, HARDNESS)
+        k_bins, ratio = (5, 2) if isinstance(self._member(), BlendClassifier) else (20, 1)
+        return (
+            check_integer("k_bins", k_bins if self.k_bins is None else self.k_bins, at_least=1),
+            check_number("majority_ratio", ratio if self.majority_ratio is None else self.majority_ratio, at_least=1),
+        )
