@@ -7,28 +7,17 @@ logging. The baseline runs before and after, with and without workers, and its b
 import argparse
 import csv
 import json
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
+
+from measuring import run
 
 HERE = Path(__file__).parent
 
 
-def run(*arguments):
-    """A Python process's output, and its peak memory in MB."""
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(map(str, arguments))}")
-    return output, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 def baseline(experiment, root, workers):
     options = ["--root", root] if root else []
-    output, memory = run(HERE / "plain_loop.py", experiment, "--workers", workers, *options)
+    output, _, memory = run(HERE / "plain_loop.py", experiment, "--workers", workers, *options)
     return float(output.split()[-1]), memory
 
 
@@ -36,7 +25,7 @@ def ours(experiment, root, epochs, precision):
     with tempfile.TemporaryDirectory() as folder:
         overrides = [f"trainer.max_epochs={epochs}", f"trainer.precision={precision}", "trainer.accelerator=cpu"]
         overrides += [f"dataset.root={root}"] if root else []
-        _, memory = run(
+        *_, memory = run(
             "-m", "ltlearn", f"experiment={experiment}", "dataset=cifar100_lt", f"output_dir={folder}", *overrides
         )
         history = csv.DictReader(Path(folder, "history.csv").read_text().splitlines())

@@ -38,7 +38,7 @@ ROWS = {
     "train/epochs": ("Epochs", COUNT),
     "train/seconds": ("Training time", "{:,.1f} s"),
     "val/epoch": ("Reported epoch, chosen on validation", COUNT),
-    "val/balanced_accuracy": ("  its balanced accuracy there", PERCENT),
+    "val/balanced_accuracy": ("Balanced accuracy on validation", PERCENT),
     "selected_on_test/epoch": ("Best test epoch (selected on test: optimistic)", COUNT),
     "selected_on_test/accuracy": ("  its accuracy (selected on test)", PERCENT),
     "selected_on_test/aucprc": ("Paper's protocol (optimistic): AUCPRC", DECIMAL),
