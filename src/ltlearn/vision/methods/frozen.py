@@ -1,6 +1,8 @@
 """A head on the features of a frozen backbone, started at the class means (as in LIFT: Shi et al., ICML 2024)."""
 
-from collections.abc import Iterable, Sequence
+import logging
+import time
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -8,9 +10,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlearn.errors import UserError
+from ltlearn.vision.data.batches import OrderedBatches
 from ltlearn.vision.data.samplers import SamplerFactory
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
 from ltlearn.vision.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+_LINE_SECONDS = 10
 
 
 class FrozenBackboneModule(LossReweightModule):
@@ -31,16 +38,18 @@ class FrozenBackboneModule(LossReweightModule):
         for name, parameter in network.named_parameters():
             parameter.requires_grad_(name.startswith("head."))
 
-    def encode_once(self, batches: Iterable[tuple[Tensor, Tensor]]) -> Tensor:
+    def encode_once(self, batches: OrderedBatches) -> Tensor:
         """Our DataModules call this, and then give batches of these features in place of images."""
         self.network.eval()
-        features, labels = [], []
+        features, shown_at = [], time.monotonic()
         with torch.no_grad(), self.trainer.precision_plugin.forward_context():
-            for images, batch_labels in batches:
+            for images, _ in batches:
                 features.append(self.network.features(images).float())
-                labels.append(batch_labels)
+                if time.monotonic() - shown_at > _LINE_SECONDS:
+                    log.info(f"The backbone has seen {sum(map(len, features)):,} of {len(batches.labels):,} images.")
+                    shown_at = time.monotonic()
         joined = torch.cat(features)
-        sums = torch.zeros_like(self.network.head.weight).index_add_(0, torch.cat(labels), functional.normalize(joined))
+        sums = torch.zeros_like(self.network.head.weight).index_add_(0, batches.labels, functional.normalize(joined))
         self._means = functional.normalize(sums)
         return joined
 
