@@ -122,7 +122,15 @@ def test_addresses_and_versions_are_categories(form):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("São Paulo", "cp1252"), ("grün", "cp1252"), ("платёж отклонён", "cp1251")]
+    ("word", "encoding"),
+    [
+        ("São Paulo", "cp1252"),
+        ("grün", "cp1252"),
+        ("Faë Dâdö-Biçbébî", "utf-8"),
+        ("👩‍💻 ✅", "utf-8"),
+        ("a", "utf-16-le"),
+        ("платёж отклонён", "cp1251"),
+    ],
 )
 def test_one_cell_tells_the_encoding(word, encoding):
     assert word in read(f"x,fraud\n1,no\n2,{word}\n".encode(encoding)).classes

@@ -16,6 +16,8 @@ from ltlearn.vision.data.samplers import ShuffleSampler
 
 Prior = str | Path | Mapping[Any, float] | Sequence[float]
 _NEVER = 1e-30
+# Not 1,234, which is a thousand in one country and one in the next.
+_SHARE = re.compile(r"(?![1-9]\d{0,2},\d{3}$)(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
 def trained_prior(module: Any, labels: np.ndarray) -> list[float]:
@@ -65,13 +67,12 @@ def _read(name: str, file: Path) -> dict[str, float]:
         raise UserError(f"{name} must be uniform, train, {{cat:9,dog:1}} or a CSV file of these, not {str(file)!r}.")
     shares: dict[str, float] = {}
     lines = [line for line in read_lines(file.expanduser()) if line.strip(" ,;\t")]
-    delimiter = next((each for each in "\t;" if lines and all(each in line for line in lines)), ",")
-    for number, row in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)):
-        cells = [cell.strip() for cell in row if cell.strip()]
-        # 1,234 is a thousand in one country and one in the next.
-        is_share = len(cells) == 2 and re.fullmatch(r"(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", cells[1], re.IGNORECASE)
-        if is_share and cells[0] not in shares:
-            shares[cells[0]] = float(cells[1])
-        elif number:  # the first may be a header
-            raise UserError(f"{file}: {lines[number][:60]!r} must be a new class and a plain number, such as cat,0.25.")
+    delimiter = next((each for each in "\t;" if lines and each in lines[-1]), ",")
+    for line, row in zip(lines, csv.reader(lines, delimiter=delimiter, skipinitialspace=True), strict=False):
+        first, second, *rest = [*(cell.strip() for cell in row if cell.strip()), "", ""]
+        label, share = (first, second) if _SHARE.fullmatch(second) else (second, first)
+        if label and _SHARE.fullmatch(share) and label not in shares and not _SHARE.fullmatch("".join(rest[:1])):
+            shares[label] = float(share.replace(",", "."))
+        elif shares:  # the lines above may be a title and a header
+            raise UserError(f"{file}: {line[:60]!r} must be a new class and a plain number, such as cat,0.25.")
     return shares

@@ -78,7 +78,9 @@ def test_another_prior_follows_bayes_rule(run):
     shares = {"red": 1, "grün": 9, "=blue <b>": 90}
     expected = model.predict_proba(images) * [shares[name] for name in model.class_names]  # Balanced Softmax: uniform
     expected /= expected.sum(1, keepdims=True)
-    Path("prior.csv").write_text("class;count\n" + "\n".join(f"{name};{n}" for name, n in shares.items()), "cp1252")
+    Path("prior.csv").write_text(
+        "Shares\nn;class\n" + "\n".join(f"{n},0;{name}" for name, n in shares.items()), "cp1252"
+    )
     for prior in (shares, "prior.csv"):
         assert np.allclose(model.predict_proba(images, prior=prior), expected, atol=1e-5)
     with pytest.raises(UserError, match="no share for"):
