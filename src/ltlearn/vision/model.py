@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +21,6 @@ from ltlearn.runs.settings import flatten
 from ltlearn.vision.data.decoding import UnreadableImage, decode_for
 from ltlearn.vision.data.finding import image_files
 from ltlearn.vision.data.preprocessing import Preprocessing
-from ltlearn.vision.data.workers import ordered_map
 from ltlearn.vision.predictor import Predictor
 from ltlearn.vision.priors import Prior, log_prior
 
@@ -30,7 +28,6 @@ NETWORK_PARTS = ("model", "head", "network")
 
 ImageInput = str | Path | Image.Image | np.ndarray | torch.Tensor
 Inputs = Iterable[ImageInput] | str | Path | Image.Image
-_THREADED_PIXELS = 64 * 64  # smaller images decode faster than a thread can be handed them
 
 
 def build_network(parts: Mapping[str, Spec], num_classes: int, in_channels: int, backbone: Any = None) -> nn.Module:
@@ -115,13 +112,12 @@ class ImageModel:
 
         If `unreadable` is given, such images raise nothing: it gets their positions, and their rows mean nothing.
         """
-        shift, predictor = self.prior_shift(prior, trained_prior), self._predictor
+        shift = self.prior_shift(prior, trained_prior)
         if isinstance(inputs, str | Path) and Path(inputs).is_dir():
             inputs = image_files(Path(inputs))
         if isinstance(inputs, np.ndarray | Tensor) and _is_one_image(inputs.shape):
             inputs = [inputs]
         remaining = iter([inputs] if isinstance(inputs, str | Path | bytes | Image.Image) else inputs)
-        first = list(islice(remaining, predictor.least_for_bf16))
         may_round = check_choice("precision", precision, ("auto", "32-true")) == "auto"
 
         def pixels(position: int, image: Any) -> np.ndarray:
@@ -133,11 +129,7 @@ class ImageModel:
                 unreadable[position] = error.summary
                 return np.zeros((*self.preprocessing.size, self.preprocessing.channels), np.uint8)
 
-        workers = None if len(first) > 1 and np.prod(self.preprocessing.size) > _THREADED_PIXELS else 0
-        decoded = ordered_map(lambda each: pixels(*each), enumerate(chain(first, remaining)), workers)
-        chunks = iter(lambda: list(islice(decoded, predictor.batch_size)), [])
-        batches = (torch.from_numpy(np.stack(chunk)) for chunk in chunks)
-        return predictor.logits(batches, shift, may_round and len(first) == predictor.least_for_bf16)
+        return self._predictor.logits(enumerate(remaining), lambda each: pixels(*each), shift, may_round)
 
     def prior_shift(self, prior: Prior | None = None, trained_prior: Prior | None = None) -> Tensor:
         """What Bayes' rule adds to the logits where the classes occur in the shares `prior`."""

@@ -4,59 +4,76 @@ import copy
 import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ltlearn.vision.data.preprocessing import Preprocessing
+from ltlearn.vision.data.workers import ordered_map
 from ltlearn.vision.networks.folding import folded
 from ltlearn.vision.stages.hardware import fastest_precision, reuse_freed_memory
 
 # Below either, a job gains too little from bf16 to give up the last digits for it.
 MIN_IMAGES, MIN_PIXELS = 256, 2**21
-_BATCH_PIXELS, _MAX_BATCH = 2**19, 256
+_BATCH_PIXELS, _MAX_BATCH, _GPU_BATCH = 2**18, 128, 256
+_THREADED_PIXELS = 64 * 64  # smaller images decode faster than a thread can be handed them
 _PROBED_IMAGES, _CONTENDERS = 16, 5
-_SAFETY = 1.25  # times the largest error seen, which makes about four standard deviations
+_SAFETY = 3.5  # standard deviations of the rounding error
+
+Decode = Callable[[Any], np.ndarray]  # one input to its uint8 (H, W, C) pixels
 
 
 class Predictor:
     def __init__(self, network: nn.Module, preprocessing: Preprocessing) -> None:
         reuse_freed_memory()
-        self.preprocessing = preprocessing
+        self.preprocessing, self.pixels = preprocessing, math.prod(preprocessing.size)
         self.device = next(network.parameters()).device
         self.exact = folded(network, preprocessing.normalize(noise(preprocessing, 1).to(self.device)))
-        pixels = math.prod(preprocessing.size)
-        self.step = min(_MAX_BATCH, -(-_BATCH_PIXELS // pixels)) if self.device.type == "cpu" else 256
-        self.batch_size = 4 * self.step  # so that close calls are redone several at a time
-        self.probed = max(_PROBED_IMAGES, self.step // 4)
-        self.least_for_bf16 = max(MIN_IMAGES, MIN_PIXELS // pixels)
+        is_cpu = self.device.type == "cpu"
+        self.batch_size = min(_MAX_BATCH, -(-_BATCH_PIXELS // self.pixels)) if is_cpu else _GPU_BATCH
 
-    def logits(self, batches: Iterable[Tensor], shift: Tensor, bf16: bool) -> Iterator[Tensor]:
-        """For uint8 (N, H, W, C) batches. `bf16` applies only where it is native.
+    def logits(self, inputs: Iterator[Any], decode: Decode, shift: Tensor, may_round: bool) -> Iterator[Tensor]:
+        """A batch at a time. A large job uses bf16, if it `may_round` and that is native."""
+        least = max(MIN_IMAGES, MIN_PIXELS // self.pixels)
+        first, shift, error = list(islice(inputs, least)), shift.to(self.device), None
+        is_large, inputs = len(first) == least, chain(first, inputs)
+        if is_large and may_round and fastest_precision(self.device) == "bf16-mixed":
+            images = self._normalized(map(decode, islice(inputs, _PROBED_IMAGES)))
+            exact = self.exact(images)
+            error = _Error.between(self._rounded(images), exact)
+            if error.close_calls(exact + shift).float().mean() > 0.5:  # float32 alone is quicker
+                error = None
+            yield (exact + shift).cpu()
 
-        The first images go through both precisions to measure the rounding error. Any later image whose two best
-        classes lie within that error of each other is redone in float32, so that its class stays the same.
-        """
-        shift, error, saved = shift.to(self.device), None, _PROBED_IMAGES / 2
-        bf16 = bf16 and fastest_precision(self.device) == "bf16-mixed"
-        for pixels in batches:
-            pixels = pixels.to(self.device)
-            if bf16 and saved > 0:
-                logits = self._through(self._rounded, pixels) + shift
-                if error is None:
-                    error = _largest_error(logits, self._through(self.exact, pixels[: self.probed]) + shift)
-                best = logits.topk(2).values
-                if (close := ~(best[:, 0] - best[:, 1] > _SAFETY * error)).any():
-                    logits[close] = self._through(self.exact, pixels[close]) + shift
-                saved += len(pixels) / 2 - int(close.sum())  # with many close calls, float32 alone is quicker
-            else:
-                logits = self._through(self.exact, pixels) + shift
-            yield logits.cpu()
+        def predict(pixels: Iterable[np.ndarray]) -> Tensor:
+            return self._predict(self._normalized(pixels), shift, error).cpu()
+
+        if is_large and self.device.type == "cpu":
+            yield from _on_each_core(lambda batch: predict(map(decode, batch)), self._batches(inputs))
+        else:
+            workers = None if len(first) > 1 and self.pixels > _THREADED_PIXELS else 0
+            yield from map(predict, self._batches(ordered_map(decode, inputs, workers)))
 
     @torch.no_grad()
-    def _through(self, network: Callable[[Tensor], Tensor], pixels: Tensor) -> Tensor:
-        return torch.cat([network(self.preprocessing.normalize(part)) for part in pixels.split(self.step)])
+    def _predict(self, images: Tensor, shift: Tensor, error: "_Error | None") -> Tensor:
+        """An image whose two best classes lie within the rounding error is redone in float32, to keep its class."""
+        if error is None:
+            return self.exact(images) + shift
+        logits = self._rounded(images) + shift - error.bias
+        if (close := error.close_calls(logits)).any():
+            logits[close] = self.exact(images[close]) + shift
+        return logits
 
+    def _batches(self, items: Iterator[Any]) -> Iterator[list[Any]]:
+        return iter(lambda: list(islice(items, self.batch_size)), [])
+
+    def _normalized(self, pixels: Iterable[np.ndarray]) -> Tensor:
+        return self.preprocessing.normalize(torch.from_numpy(np.stack(list(pixels))).to(self.device))
+
+    @torch.no_grad()
     def _rounded(self, images: Tensor) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16):
             return self._bf16(images).float()
@@ -65,16 +82,56 @@ class Predictor:
     def _bf16(self) -> nn.Module:
         """Autocast would round the convolutions' weights anew for each batch."""
         network = copy.deepcopy(self.exact)
-        for module in network.modules():
-            if type(module) is nn.Conv2d:
-                module.bfloat16()
+        convolutions = [(name, module) for name, module in network.named_modules() if type(module) is nn.Conv2d]
+        for name, module in convolutions[:1]:
+            network.set_submodule(name, _InFloat32(module))
+        for _, module in convolutions[1:]:
+            module.bfloat16()
         return network
 
 
-def _largest_error(rounded: Tensor, exact: Tensor) -> float:
-    """Of a difference between two of an image's best classes."""
-    errors = (rounded[: len(exact)] - exact).gather(1, exact.topk(min(_CONTENDERS, exact.shape[1])).indices)
-    return float((errors.amax(1) - errors.amin(1)).nan_to_num(math.inf).max())
+class _Error(NamedTuple):
+    bias: Tensor  # of each logit. Rounded weights move all images alike, which can be undone
+    spread: float  # of the difference between two of an image's best classes, after that
+
+    @classmethod
+    def between(cls, rounded: Tensor, exact: Tensor) -> "_Error":
+        errors = (rounded - exact).nan_to_num(0, 0, 0)
+        contenders = exact.topk(min(_CONTENDERS, exact.shape[1])).indices
+        rest = (errors - errors.mean(0)).gather(1, contenders)
+        # The last factor allows for the bias being an estimate from the same few images.
+        return cls(errors.mean(0), math.sqrt(2 * rest.var(1).mean() * (len(exact) + 1) / (len(exact) - 1)))
+
+    def close_calls(self, logits: Tensor) -> Tensor:
+        best = logits.topk(2).values
+        return ~(best[:, 0] - best[:, 1] > _SAFETY * self.spread)
+
+
+def _on_each_core(predict: Callable[[Any], Tensor], batches: Iterator[Any]) -> Iterator[Tensor]:
+    """Each core decodes and predicts batches of its own, so that none waits for another after every layer."""
+    threads = torch.get_num_threads()
+
+    def alone(batch: Any) -> Tensor:
+        if torch.get_num_threads() > 1:
+            torch.set_num_threads(1)  # for this thread, and as the default of new ones
+        return predict(batch)
+
+    try:
+        yield from ordered_map(alone, batches, threads, ahead=2 * threads)
+    finally:
+        torch.set_num_threads(threads)
+
+
+class _InFloat32(nn.Module):
+    """For the first layer: it is cheap, and rounding the pixels would make half of the whole error."""
+
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, images: Tensor) -> Tensor:
+        with torch.autocast(images.device.type, enabled=False):
+            return self.layer(images.float()).bfloat16()
 
 
 def noise(preprocessing: Preprocessing, count: int) -> Tensor:

@@ -46,11 +46,12 @@ def test_what_is_transparent_is_white():
 
 
 @pytest.mark.parametrize(("orientation", "stored"), [(3, "ROTATE_180"), (6, "ROTATE_90"), (8, "ROTATE_270")])
-def test_a_photo_is_turned_upright(orientation, stored):
+@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+def test_a_photo_is_turned_upright(orientation, stored, name):
     exif, upright = Image.Exif(), scene(1500, 1100)
     exif[0x0112] = orientation
-    upright.transpose(Image.Transpose[stored]).save("a.jpg", exif=exif)
-    assert distance(decode_for("a.jpg", IMAGENET), decode_for(upright, IMAGENET)) < 2
+    upright.transpose(Image.Transpose[stored]).save(name, exif=exif, compress_level=0)
+    assert distance(decode_for(name, IMAGENET), decode_for(upright, IMAGENET)) < 2
 
 
 @given(st.integers(40, 900), st.integers(40, 900))

@@ -108,7 +108,11 @@ def test_evaluating_repeats_the_test_and_never_scores_training_images(trained, r
 def test_many_images_get_the_classes_of_float32():
     model = ltlearn.load(ltlearn.run("experiment=ce", *QUICK).path)
     images = np.tile(DigitsLT().source.test.pixels, (70, 1, 1, 1))
+    threads = torch.get_num_threads()
     fast, exact = (model.predict_proba(images, precision=each) for each in ("auto", "32-true"))
+    assert (
+        np.allclose(exact[-500:], model.predict_proba(images[:500]), atol=1e-5) and torch.get_num_threads() == threads
+    )
     assert np.array_equal(fast.argmax(1), exact.argmax(1)) and np.abs(fast - exact).max() < 0.05
 
 

@@ -52,8 +52,9 @@ def decode_boxes(
     method = Image.Resampling[preprocessing.interpolation.upper()]
     with opened(image, name) as picture:
         boxes = None
-        if isinstance(picture, JpegImageFile) and picture is not image:  # the caller's own image stays as it is
-            order = -1 if picture.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS else 1
+        is_reducible = isinstance(picture, JpegImageFile) and min(picture.size) >= 2 * min(width, height)
+        if is_reducible and picture is not image:  # the caller's own image stays as it is
+            order = -1 if _orientation(picture) in _QUARTER_TURNS else 1
             boxes = choose(*picture.size[::order])
             across, down = (min(box[side] for box in boxes) / reserve for side in (2, 3))
             needed = (math.ceil(width / across), math.ceil(height / down))[::order]
@@ -79,7 +80,7 @@ def opened(image: Encoded, name: str = "") -> Iterator[Image.Image]:
 def upright(image: Image.Image, channels: int) -> Image.Image:
     """As a viewer shows it on a white page, in grey or RGB."""
     image.load()
-    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+    if _orientation(image) != 1:
         image = ImageOps.exif_transpose(image)
     if image.mode[0] in "IF":  # `convert` would clip 16 bits at 255, and make 0 to 1 black
         levels = np.nan_to_num(np.asarray(image, np.float32))
@@ -107,6 +108,12 @@ def _formats() -> list[str]:
         importlib.import_module("pillow_heif").register_heif_opener()
     Image.init()
     return [name for name in _FORMATS if name in Image.OPEN]
+
+
+def _orientation(image: Image.Image) -> int:
+    """Asking for EXIF that is not there takes as long as decoding a small image."""
+    may_have_one = image.format not in ("JPEG", "PNG") or any("exif" in key or "xmp" in key for key in image.info)
+    return image.getexif().get(ExifTags.Base.Orientation, 1) if may_have_one else 1
 
 
 def _reason(error: Exception, name: str) -> str:
