@@ -12,6 +12,3 @@ hydra:
     chdir: false
   run:
     dir: .
-  sweep:
-    dir: ${oc.select:output_dir,.}
-    subdir: ${hydra.job.num}

@@ -11,9 +11,13 @@ import tarfile
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 import scipy.io
 from PIL import Image
 from safetensors.torch import load_file
+
+import ltlearn
+from ltlearn.runs.loggers import CsvLogger
 
 CIFAR10_COUNTS = [5000, 2997, 1796, 1077, 645, 387, 232, 139, 83, 50]
 QUICK = ("model.depth=8", "recipe.batch_size=64", "trainer.max_epochs=3")
@@ -21,6 +25,23 @@ QUICK = ("model.depth=8", "recipe.batch_size=64", "trainer.max_epochs=3")
 
 def command_line(*arguments, **options):
     return subprocess.run([sys.executable, "-m", "ltlearn", *arguments], capture_output=True, text=True, **options)
+
+
+class PowerCut(Exception):
+    pass
+
+
+def run_until(epoch, *overrides, stage="fit"):
+    """Stop between the history row of `epoch` and its checkpoint."""
+
+    def log(logger, name, number, values, log=CsvLogger.log):
+        log(logger, name, number, values)
+        if (name, number) == (stage, epoch):
+            raise PowerCut
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(PowerCut):
+        patch.setattr(CsvLogger, "log", log)
+        ltlearn.run(*overrides, "output_dir=stopped")
 
 
 def same_weights(first, second):

@@ -2,7 +2,7 @@ import json
 import shlex
 
 import pytest
-from helpers import QUICK, command_line
+from helpers import command_line
 
 
 def test_the_demo_passes_80_percent_and_its_command_reprints_it(tmp_path):
@@ -24,14 +24,6 @@ def test_the_demo_passes_80_percent_and_its_command_reprints_it(tmp_path):
 def test_a_mistake_is_one_line(arguments):
     result = command_line(*arguments)
     assert result.returncode == 1 and result.stderr.startswith("Error: ") and result.stderr.count("\n") == 1
-
-
-def test_a_sweep_gives_each_job_a_folder(tmp_path):
-    result = command_line("experiment=ce,bbn", "-m", *QUICK, "output_dir=my sweep (1)")
-    assert result.returncode == 0, result.stderr
-    assert len(list(tmp_path.glob("my sweep (1)/*/metrics.json"))) == 2
-    printed = next(line for line in result.stdout.splitlines() if "python -m ltlearn" in line)
-    assert "finished already" in command_line(*shlex.split(printed.partition("python -m ltlearn")[2])).stdout
 
 
 def test_help_and_config_write_nothing(tmp_path):

@@ -1,4 +1,5 @@
 # Arguments of Lightning's Trainer. Add others with a plus: +trainer.benchmark=true.
 accelerator: auto
-devices: 1
+devices: 1 # on each node; recipe.batch_size is shared among all
+num_nodes: 1
 precision: auto

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from ltlearn import config
@@ -15,6 +16,7 @@ from ltlearn.config.folders import checked_user_folder
 from ltlearn.config.help import help_text
 from ltlearn.errors import UserError
 from ltlearn.tasks import perform
+from ltlearn.tasks.sweep import run_job, sweep
 
 
 def main() -> None:
@@ -34,14 +36,20 @@ def _hand_to_hydra(arguments: Arguments) -> None:
     """Sweeps, `--cfg` and the like."""
     import hydra
 
+    def launch() -> None:
+        sys.argv[1:] = [*overrides, *arguments.hydra_flags]
+        hydra.main(str(config.SHIPPED), "config", version_base="1.3")(_sweep_job)()
+
     overrides = config.hydra_overrides(arguments.overrides, arguments.config_dir, arguments.is_sweep)
-    sys.argv[1:] = [*overrides, *arguments.hydra_flags]
-    hydra.main(str(config.SHIPPED), "config", version_base="1.3")(_sweep_job)()
+    if arguments.is_sweep:
+        folder, overrides = config.place_sweep(overrides)
+        sweep(folder, launch)
+    else:
+        launch()
 
 
 def _sweep_job(job_config: DictConfig) -> None:
-    with _short_errors():
-        perform(config.sweep_job(job_config))
+    run_job(Path(HydraConfig.get().runtime.output_dir), lambda: config.sweep_job(job_config))
 
 
 @contextmanager

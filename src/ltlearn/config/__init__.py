@@ -2,5 +2,6 @@
 
 from ltlearn.config.composition import Request, Variants, compose, hydra_overrides, sweep_job
 from ltlearn.config.folders import SHIPPED
+from ltlearn.config.sweeps import place_sweep
 
-__all__ = ["SHIPPED", "Request", "Variants", "compose", "hydra_overrides", "sweep_job"]
+__all__ = ["SHIPPED", "Request", "Variants", "compose", "hydra_overrides", "place_sweep", "sweep_job"]

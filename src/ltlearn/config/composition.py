@@ -33,12 +33,12 @@ EMBEDDED = {"images": "digits_lt", "tables": "checkerboard"}
 _CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError)
 
 
-def _new_folder_name() -> str:
+def new_folder_name() -> str:
     return f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{secrets.token_hex(2)}"
 
 
 OmegaConf.register_new_resolver("ltlearn.cache", lambda: platformdirs.user_cache_dir("ltlearn"), replace=True)
-OmegaConf.register_new_resolver("ltlearn.new_name", _new_folder_name, replace=True, use_cache=True)
+OmegaConf.register_new_resolver("ltlearn.new_name", new_folder_name, replace=True, use_cache=True)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Request:
     config: dict[str, Any]
     command: str
     config_dir: Path | None = None
-    passed_on: Sequence[str] = ()  # the overrides that a study hands to its runs
+    passed_on: Sequence[str] = ()  # the overrides that a study or a search hands to its runs
 
 
 class Variants:
@@ -77,9 +77,10 @@ def compose(overrides: Sequence[str], config_dir: str | Path | None = None) -> R
 
 
 def _own_overrides(overrides: Sequence[str]) -> Sequence[str]:
-    """A study's other overrides are for its runs."""
-    own = [word for word in overrides if key_of(word).partition(".")[0] in ("task", "study", "output_dir")]
-    return own if "task=study" in overrides else overrides
+    """A study's or a search's other overrides are for its runs."""
+    task = next((name for name in ("study", "search") if f"task={name}" in overrides), None)
+    own = [word for word in overrides if key_of(word).partition(".")[0] in ("task", task, "output_dir")]
+    return own if task else overrides
 
 
 def _single(overrides: Sequence[str], folder: Path | None) -> DictConfig:
@@ -93,8 +94,8 @@ def _single(overrides: Sequence[str], folder: Path | None) -> DictConfig:
 def hydra_overrides(overrides: Sequence[str], config_dir: str | Path | None, sweep: bool) -> list[str]:
     """The overrides for Hydra's own entry point. Every choice of names in a sweep is checked first."""
     folder = checked_user_folder(config_dir) if config_dir else None
-    if sweep and "task=study" in overrides:
-        raise UserError("A study is a sweep already. Remove -m.")
+    if sweep and {"task=study", "task=search"} & set(overrides):
+        raise UserError("This task trains many runs already. Remove -m.")
     words = [to_hydra(override, sweep) for override in _own_overrides(overrides)]
     choices = []
     for word, parsed in zip(words, OverridesParser.create().parse_overrides(words), strict=True):
@@ -117,7 +118,8 @@ def sweep_job(config: DictConfig) -> Request:
     hydra_config = HydraConfig.get()
     config.output_dir = hydra_config.runtime.output_dir.replace("${", r"\${")
     folder = Path(hydra_config.searchpath[0].removeprefix("file://")) if hydra_config.searchpath else None
-    return _request(config, hydra_config, hydra_config.overrides.task, folder)
+    words = [word for word in hydra_config.overrides.task if not key_of(word).startswith("hydra")]
+    return _request(config, hydra_config, words, folder)
 
 
 def _request(config: DictConfig, hydra_config: Any, overrides: Sequence[str], folder: Path | None) -> Request:
@@ -137,7 +139,7 @@ def _request(config: DictConfig, hydra_config: Any, overrides: Sequence[str], fo
     words += [override for override in overrides if key_of(override) != "output_dir"]
     if "output_dir" in plain:
         study = hydra_config.runtime.choices.get("study")  # it goes on where it stopped, without being told where
-        plain["output_dir"] = plain["output_dir"] or f"outputs/{f'studies/{study}' if study else _new_folder_name()}"
+        plain["output_dir"] = plain["output_dir"] or f"outputs/{f'studies/{study}' if study else new_folder_name()}"
         plain["experiment"] = hydra_config.runtime.choices.get("experiment")
         words.append(f"output_dir={plain['output_dir']}")
     return Request(plain, shlex.join(["python", "-m", "ltlearn", *words]), folder)

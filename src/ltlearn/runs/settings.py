@@ -22,6 +22,7 @@ FREE_KEYS = (
     "unlabeled.irrelevant_root",
     "trainer.accelerator",
     "trainer.devices",
+    "trainer.num_nodes",
 )
 
 

@@ -31,6 +31,8 @@ _SPLIT_KEYS = ("test_fraction", "val_fraction", "split_seed")
 
 
 class TableJob:
+    has_validation = True
+
     def __init__(self, config: Mapping[str, Any]) -> None:
         evaluation, dataset = config["evaluation"], config["dataset"]
         self.seed, self.n_jobs = config["seed"], config["n_jobs"]

@@ -14,6 +14,7 @@ class Job(Protocol):
     """Built from the config. By then the data is loaded and every setting has been checked."""
 
     data_digest: str
+    has_validation: bool
 
     def run(self, folder: RunFolder, loggers: list[Logger]) -> Metrics:
         """Train or resume, save the model, test."""
@@ -27,6 +28,17 @@ class StagedJob(Job, Protocol):
         """Seconds for each stage that is left, under a key that equal stages share. `speeds` is a cache."""
 
     def save_untrained(self, folder: Path) -> None: ...
+
+
+@runtime_checkable
+class SharedJob(Job, Protocol):
+    """A job that may take a process for each of several devices."""
+
+    processes: int
+    is_launched: bool  # whether those have been started, and this is one of them
+
+    def join(self, folder: RunFolder) -> bool:
+        """True in the first process, which is to `run`. The others do their share of the training before False."""
 
 
 class Evaluation(Protocol):

@@ -21,8 +21,8 @@ class TallyMetric(torchmetrics.Metric):
     overconfidence: Tensor
     _SCALE = 2**32  # confidences are summed as integers, so the order of the batches does not matter
 
-    def __init__(self, num_classes: int) -> None:
-        super().__init__()
+    def __init__(self, num_classes: int, sync_on_compute: bool = False) -> None:
+        super().__init__(sync_on_compute=sync_on_compute)
         for name in ("support", "predicted", "correct"):
             self.add_state(name, torch.zeros(num_classes, dtype=torch.long), dist_reduce_fx="sum")
         self.add_state("overconfidence", torch.zeros(CALIBRATION_BINS, dtype=torch.long), dist_reduce_fx="sum")

@@ -1,35 +1,19 @@
 """A stopped run ends with the weights of one that never stopped."""
 
+import errno
 import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import helpers
 import pytest
-from helpers import QUICK, same_weights
+from helpers import QUICK, run_until, same_weights
 
 import ltlearn
-from ltlearn.runs.loggers import CsvLogger
 from ltlearn.vision import CIFAR10LT
-
-
-class PowerCut(Exception):
-    pass
-
-
-def run_until(epoch, *overrides, stage="fit"):
-    """Stop between the history row of `epoch` and its checkpoint."""
-
-    def log(logger, name, number, values, log=CsvLogger.log):
-        log(logger, name, number, values)
-        if (name, number) == (stage, epoch):
-            raise PowerCut
-
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(PowerCut):
-        patch.setattr(CsvLogger, "log", log)
-        ltlearn.run(*overrides, "output_dir=stopped")
 
 
 def assert_resumes(overrides):
@@ -95,7 +79,7 @@ def test_after_the_last_epoch():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)])
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, 130)])
 def test_after_a_signal(sent, status, tmp_path):
     overrides = (*QUICK, "trainer.max_epochs=25")
     command = [sys.executable, "-m", "ltlearn", *overrides, "output_dir=stopped"]
@@ -109,3 +93,23 @@ def test_after_a_signal(sent, status, tmp_path):
     assert process.returncode == status and "Traceback" not in errors
     assert not (tmp_path / "stopped/metrics.json").exists()
     assert_resumes(overrides)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_after_kills_at_random_moments():
+    result = subprocess.run([sys.executable, helpers.__file__.replace("helpers.py", "faults.py"), "2"])
+    assert result.returncode == 0
+
+
+def test_after_a_full_disk(monkeypatch):
+    def write(path, content, write=Path.write_bytes):
+        if "epoch-000002" in path.name:
+            write(path, content[:100])
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(Path, "write_bytes", write)
+        ltlearn.run(*QUICK, "output_dir=stopped")
+    assert [file.name for file in Path("stopped/checkpoints/fit").iterdir()] == ["epoch-000001.safetensors"]
+    assert_resumes(QUICK)

@@ -146,7 +146,7 @@ class Ranking:
         names = [entry.name for entry in entries]
         for entry in entries:  # the config files may have changed between the runs
             entry.name += f" ({entry.first.path.name})" * (names.count(entry.name) > 1)
-        sign = 1 if key.rpartition("/")[2] in _LOWER_IS_BETTER else -1
+        sign = 1 if lower_is_better(key) else -1
         return sorted(entries, key=lambda entry: (entry.figures(key)[0] is None, sign * (entry.figures(key)[0] or 0)))
 
     def _lines(self, entries: Sequence[Entry]) -> list[list[str]]:
@@ -166,6 +166,10 @@ class Ranking:
     def _caption(self, entries: Sequence[Entry]) -> str:
         unit = " Rates in percent." * (entries[0].first.config["kind"] == "images")
         return f"By {self._key(entries)}: mean ± standard deviation over seeds.{unit}"
+
+
+def lower_is_better(key: str) -> bool:
+    return key.rpartition("/")[2] in _LOWER_IS_BETTER
 
 
 def _data_titles(datasets: Sequence[dict[str, object]]) -> list[str]:

@@ -12,7 +12,7 @@ from ltlearn.errors import UserError
 from ltlearn.vision.data.augment import Augmentation
 from ltlearn.vision.data.feeds import Feed, Look
 from ltlearn.vision.data.samplers import SamplerFactory
-from ltlearn.vision.seeding import derive_seed, generator
+from ltlearn.vision.seeding import derive_seed, generator, rank_seed
 
 EVALUATION_BATCH = 64  # small enough for a CPU's cache
 
@@ -69,6 +69,8 @@ class TrainBatches:
     next_epoch: Callable[[], int]
     samplers: Callable[[int], Sequence[Stream]]
     pseudo_from: int | None = None  # if set, batches mark the images from this position on
+    rank: int = 0  # of `ranks` processes, which each take an equal part of every batch
+    ranks: int = 1
 
     def __len__(self) -> int:
         whole, rest = divmod(len(self.labels), self.batch_size)
@@ -83,7 +85,7 @@ class TrainBatches:
         groups: dict[int, dict[int, Look]] = {}
         for index, (stream, seed) in enumerate(zip(streams, seeds, strict=True)):
             owner, augment = (0, stream.augment or self.augment) if isinstance(stream, View) else (index, self.augment)
-            groups.setdefault(owner, {})[index] = Look(augment, generator(seed, "augment", epoch))
+            groups.setdefault(owner, {})[index] = Look(augment, generator(rank_seed(seed, self.rank), "augment", epoch))
         steps = [self._steps(streams[owner], seeds[owner], epoch, looks) for owner, looks in groups.items()]
         for parts in zip(*steps, strict=True):
             batches = ChainMap(*parts)
@@ -94,7 +96,9 @@ class TrainBatches:
             raise UserError("A module's first sampler cannot be a View: it has no images to show again.")
         sampler = stream(self.labels, seed)
         sampler.set_epoch(epoch)
-        batches = sampler.indices().to(self.labels.device).split(self.batch_size)[: len(self)]
+        order = sampler.indices().to(self.labels.device)
+        order = torch.cat([order, order[: -len(order) % self.ranks]])  # so that the last batch too can be shared
+        batches = [whole.chunk(self.ranks)[self.rank] for whole in order.split(self.batch_size)[: len(self)]]
         for indices, views in zip(batches, self.feed(batches, list(looks.values())), strict=True):
             yield {index: self._batch(images, indices) for index, images in zip(looks, views, strict=True)}
 

@@ -172,8 +172,11 @@ class LongTailedDataModule(pl.LightningDataModule):
                 f"This recipe drops partial batches, and the {size} training images do not fill one of "
                 f"{self.batch_size}. Set recipe.batch_size to at most {size}."
             )
-        if self.trainer and self.trainer.world_size > 1:
-            raise UserError("Training on several devices is not supported yet. Use one device.")
+        self.check_ranks(self.trainer.world_size if self.trainer else 1)
+
+    def check_ranks(self, ranks: int) -> None:
+        if self.batch_size % ranks:
+            raise UserError(f"A batch of {self.batch_size} cannot be shared by {ranks} devices. Set recipe.batch_size.")
 
     def train_dataloader(self) -> TrainBatches:
         """The module being trained picks the samplers. Outside a Trainer each pass is a new, shuffled epoch."""
@@ -193,6 +196,8 @@ class LongTailedDataModule(pl.LightningDataModule):
             next_epoch=(lambda: trainer.current_epoch) if trainer else itertools.count().__next__,
             samplers=getattr(module, "samplers", lambda epoch: [ShuffleSampler]),
             pseudo_from=labeled if getattr(module, "takes_marked_batches", False) else None,
+            rank=trainer.global_rank if trainer else 0,
+            ranks=trainer.world_size if trainer else 1,
         )
 
     def val_dataloader(self) -> Any:

@@ -82,7 +82,7 @@ class ImageMethod(pl.LightningModule):
         with torch.autocast(self.device.type, enabled=False):
             logits = self(images)
         if not self._tallies:
-            self._tallies.append(TallyMetric(logits.shape[1]).to(self.device))
+            self._tallies.append(TallyMetric(logits.shape[1], sync_on_compute=not self._sees_all()).to(self.device))
         self._tallies[0].update(logits, labels)
 
     def test_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> None:
@@ -94,7 +94,11 @@ class ImageMethod(pl.LightningModule):
     def on_test_epoch_end(self) -> None:
         self._log_tally("test")
 
+    def _sees_all(self) -> bool:
+        """Our DataModules give every process the whole split, and others a part each."""
+        return isinstance(self.trainer.datamodule, LongTailedDataModule)  # type: ignore[attr-defined]
+
     def _log_tally(self, split: str) -> None:
         class_counts = getattr(self.trainer.datamodule, "class_counts", None)  # type: ignore[attr-defined]
         metrics = self._tallies.pop().tally().metrics(split, class_counts)
-        self.log_dict({name: float(value) for name, value in metrics.items() if value is not None})
+        self.log_dict({name: float(value) for name, value in metrics.items() if value is not None}, sync_dist=True)

@@ -12,6 +12,7 @@ from ltlearn.vision.losses.base import per_sample_losses
 from ltlearn.vision.losses.softmax import CrossEntropyLoss
 from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.mixing import Mixup, Shares
+from ltlearn.vision.ranks import mean_over_ranks
 from ltlearn.vision.recipe import Recipe, epoch_at
 
 _UNMIXED: Shares = [(1.0, slice(None))]
@@ -76,5 +77,5 @@ class LossReweightModule(ImageMethod):
         weighted = torch.stack([share * weights[rows] for share, rows in shares])
         losses = torch.stack([per_sample_losses(self.loss, logits, labels[rows]) for _, rows in shares])
         # The floor is for a batch whose images all weigh nothing.
-        divisor = weighted.sum().clamp_min(1e-12) if self.reduction == "weighted_mean" else len(logits)
+        divisor = mean_over_ranks(weighted.sum()).clamp_min(1e-12) if self.reduction == "weighted_mean" else len(logits)
         return (weighted * losses).sum() / divisor

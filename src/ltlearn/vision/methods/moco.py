@@ -64,7 +64,8 @@ class MoCoModule(ImageMethod):
             keys = self._encode(self.key_encoder, second[order])[order.argsort()]
         with torch.autocast(self.device.type, enabled=False):
             similarities = torch.cat([(queries * keys).sum(1, keepdim=True), queries @ self.queue.T], 1)
-        self.queue = torch.cat([keys, self.queue])[: len(self.queue)]
+        everyones = self.all_gather(keys).view(-1, keys.shape[1])  # type: ignore[union-attr]
+        self.queue = torch.cat([everyones, self.queue])[: len(self.queue)]
         return -(similarities / self.temperature).log_softmax(1)[:, 0].mean()
 
     def validation_step(self, batch: Any, batch_idx: int) -> None:

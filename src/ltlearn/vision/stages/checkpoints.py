@@ -81,5 +81,5 @@ class EpochCheckpoints(Checkpoint):
     def on_train_epoch_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         previous, newest = (self.folder / _PATTERN.replace("*", f"{trainer.current_epoch + i:06}") for i in (0, 1))
         trainer.save_checkpoint(newest)
-        for file in set(self.folder.glob(_PATTERN)) - {previous, newest}:
+        for file in set(self.folder.glob(_PATTERN)) - {previous, newest} if trainer.is_global_zero else ():
             file.unlink()

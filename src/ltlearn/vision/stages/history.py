@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from ltlearn.errors import UserError
 from ltlearn.runs import Metrics
 from ltlearn.runs.loggers import Logger
-from ltlearn.vision.seeding import derive_seed
+from ltlearn.vision.ranks import mean_over_ranks, share_buffers
+from ltlearn.vision.seeding import derive_seed, rank_seed
 
 
 class Monitor(Protocol):
@@ -36,7 +37,7 @@ class History(pl.Callback):
         return self._earlier_seconds + time.perf_counter() - self._started
 
     def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        torch.manual_seed(derive_seed(self.seed, "epoch", trainer.current_epoch))
+        torch.manual_seed(derive_seed(rank_seed(self.seed, trainer.global_rank), "epoch", trainer.current_epoch))
         self._loss, self._steps, self._images = torch.zeros((), device=module.device), 0, 0
         self._epoch_started = time.perf_counter()
 
@@ -47,13 +48,15 @@ class History(pl.Callback):
 
     def on_train_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
         epoch = trainer.current_epoch + 1
+        self._loss = mean_over_ranks(self._loss)
+        share_buffers(module)
         self._check_finite(module, epoch)
         seconds = time.perf_counter() - self._epoch_started
         row = {
             "train/loss": float(self._loss) / self._steps,
             "train/lr": trainer.optimizers[0].param_groups[0]["lr"],
             "train/epoch_seconds": seconds,
-            "train/images_per_second": self._images / seconds,
+            "train/images_per_second": trainer.world_size * self._images / seconds,
             **{name: float(value) for name, value in trainer.callback_metrics.items()},
         }
         for monitor in self.monitors:

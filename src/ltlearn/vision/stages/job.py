@@ -16,8 +16,9 @@ from ltlearn.vision.results import record_data, record_test
 from ltlearn.vision.stages.assembly import Config, build_data
 from ltlearn.vision.stages.base import Handover, Stage
 from ltlearn.vision.stages.fit import Fit
+from ltlearn.vision.stages.launch import check_launch, meet
 from ltlearn.vision.stages.rehearsal import Rehearsal
-from ltlearn.vision.stages.training import trainer_options
+from ltlearn.vision.stages.training import idle_trainer, trainer_options
 from ltlearn.vision.stages.workshop import FinishedStages, Workshop
 
 log = logging.getLogger(__name__)
@@ -27,12 +28,15 @@ class ImageJob:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.trainer_options = trainer_options(config["trainer"])
+        self._trainer = idle_trainer(self.trainer_options)
+        self.processes, self.is_launched = self._trainer.world_size, check_launch(self._trainer)
         stages = [self._optional("pretrain"), self._optional("unlabeled"), Fit(), self._optional("rebalance")]
         self.stages: list[Stage] = [stage for stage in stages if stage]
         self.reusable = FinishedStages(config["reuse"])
         self.data = build_data(config)
+        self.has_validation = self.data.has_validation
         self.start = Handover(config, self.data, {"data": self.data.digest()})
-        self.rehearsal = Rehearsal(self.trainer_options)
+        self.rehearsal = Rehearsal(self.trainer_options, self.processes)
         self.untrained = self._go_through(self.rehearsal)
         self.reusable.check_useful(self.rehearsal.wanted)
         self.data_digest = hashlib.sha256(" ".join(self.untrained.inputs.values()).encode()).hexdigest()
@@ -43,6 +47,13 @@ class ImageJob:
 
     def save_untrained(self, folder: Path) -> None:
         self._save(self.untrained, folder)
+
+    def join(self, folder: RunFolder) -> bool:
+        meet(self._trainer, folder.path, self.data_digest)
+        if not self._trainer.is_global_zero:
+            logging.disable(logging.INFO)
+            self._go_through(Workshop(folder, [], self.trainer_options, self.reusable))
+        return self._trainer.is_global_zero
 
     def run(self, folder: RunFolder, loggers: list[Logger]) -> Metrics:
         data, counts = self.data, self.data.class_counts

@@ -9,6 +9,7 @@ import pytorch_lightning as pl
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from ltlearn.vision.ranks import is_first
 from ltlearn.vision.stages.history import History
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ class StageProgress(pl.Callback):
         self.history = history
         console = Console()
         columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-        interactive = console.is_terminal or console.is_jupyter
+        interactive = is_first() and (console.is_terminal or console.is_jupyter)
         # Refreshed from the training loop: a thread of its own would contend for the interpreter.
         self.bar = Progress(*columns, TextColumn("left"), console=console, auto_refresh=False, disable=not interactive)
         self.refreshed_at = self.printed_at = 0.0

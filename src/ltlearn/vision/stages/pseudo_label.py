@@ -14,6 +14,7 @@ from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.data.source import UNLABELED, Split
 from ltlearn.vision.model import ImageModel
 from ltlearn.vision.pseudo_labels import pseudo_label
+from ltlearn.vision.ranks import is_first
 from ltlearn.vision.stages.base import Handover
 from ltlearn.vision.stages.fit import Fit
 from ltlearn.vision.stages.pool import Pool
@@ -62,7 +63,8 @@ class PseudoLabel:
             pool = pool._replace(labels=guesses["labels"].numpy()).take(kept)
             rows, metrics = _tally(data, pool.labels, hidden[kept])
             workshop.metrics |= {"unlabeled/size": len(hidden), **metrics}
-            write_csv(workshop.folder.pseudo_labels, rows)
+            if is_first():
+                write_csv(workshop.folder.pseudo_labels, rows)
         config = {**given.config, "method": self._student_method(given.config["method"])}
         return replace(given, config=config, data=data.variant(pool, batch_size=self.batch_factor * data.batch_size))
 

@@ -13,8 +13,8 @@ from ltlearn.vision.stages.workshop import Settings, Workshop
 
 
 class Rehearsal(Workshop):
-    def __init__(self, trainer: Mapping[str, Any]) -> None:
-        self.trainer = trainer
+    def __init__(self, trainer: Mapping[str, Any], ranks: int) -> None:
+        self.trainer, self.ranks = trainer, ranks
         self.metrics: Metrics = {}
         self.wanted: list[Settings] = []
         self._trainings: list[tuple[Settings, ImageMethod, LongTailedDataModule, int]] = []
@@ -29,6 +29,7 @@ class Rehearsal(Workshop):
         monitors: Sequence[Any] = (),
     ) -> None:
         data.setup()
+        data.check_ranks(self.ranks)
         self.wanted.append(settings)
         self._trainings.append((settings, module, data, epochs))
 

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
-import torch
 from pytorch_lightning.callbacks import LambdaCallback
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from ltlearn.errors import UserError, check_integer
 from ltlearn.runs.loggers import Logger
 from ltlearn.vision.data.datamodule import LongTailedDataModule
+from ltlearn.vision.ranks import is_first, of_first
 from ltlearn.vision.stages.checkpoints import EpochCheckpoints, SafetensorsIO
 from ltlearn.vision.stages.hardware import fastest_precision, reuse_freed_memory
 from ltlearn.vision.stages.history import History, Monitor
@@ -50,7 +50,7 @@ def trainer_options(config: Mapping[str, Any]) -> dict[str, Any]:
     except (MisconfigurationException, TypeError, ValueError, RuntimeError) as error:
         raise UserError(f"trainer: {str(error).splitlines()[0]}") from error
     if trainer.world_size > 1:
-        raise UserError("Training on several devices is not supported yet. Set trainer.devices=1.")
+        options.setdefault("strategy", "ddp_find_unused_parameters_true")  # some methods rest layers for an epoch
     if options["precision"] is None:
         return options | {"precision": fastest_precision(trainer.strategy.root_device)}
     if trainer.precision not in ("32-true", "bf16-mixed", "16-mixed"):
@@ -71,7 +71,7 @@ def train_stage(
     reuse_freed_memory()
     history = History(name, data.seed, loggers, monitors)
     progress, checkpoints = StageProgress(history), EpochCheckpoints(checkpoints_folder / name)
-    if latest := checkpoints.latest():
+    if latest := of_first(checkpoints.latest() if is_first() else None):
         log.info("Resuming from %s", latest)
     with _quiet_lightning():
         trainer = pl.Trainer(**options, **_FIXED, callbacks=[history, progress], plugins=[SafetensorsIO()])
@@ -84,9 +84,10 @@ def train_stage(
     return history
 
 
-def training_device(options: Mapping[str, Any]) -> torch.device:
+def idle_trainer(options: Mapping[str, Any]) -> pl.Trainer:
+    """One that only tells the devices and the ranks."""
     with _quiet_lightning():
-        return pl.Trainer(**options, **_FIXED).strategy.root_device
+        return pl.Trainer(**options, **_FIXED)
 
 
 def seconds_per_step(module: pl.LightningModule, data: LongTailedDataModule, options: Mapping[str, Any]) -> float:
@@ -95,7 +96,8 @@ def seconds_per_step(module: pl.LightningModule, data: LongTailedDataModule, opt
     times: list[float] = []
     clock = LambdaCallback(on_train_batch_end=lambda *_: times.append(time.perf_counter()))
     with _quiet_lightning():
-        pl.Trainer(**options, **_FIXED, max_steps=_TIMED_STEPS, callbacks=[clock]).fit(module, datamodule=data)
+        alone = {**options, "devices": 1, "num_nodes": 1, "strategy": "auto"}
+        pl.Trainer(**alone, **_FIXED, max_steps=_TIMED_STEPS, callbacks=[clock]).fit(module, datamodule=data)
     return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
 
 

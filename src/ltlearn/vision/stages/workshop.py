@@ -15,9 +15,10 @@ from ltlearn.runs.loggers import Logger
 from ltlearn.runs.settings import differences
 from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.methods.base import ImageMethod
+from ltlearn.vision.ranks import is_first, of_first
 from ltlearn.vision.stages.checkpoints import SafetensorsIO, read_entry
 from ltlearn.vision.stages.selection import BestEpoch
-from ltlearn.vision.stages.training import train_stage, training_device
+from ltlearn.vision.stages.training import idle_trainer, train_stage
 
 log = logging.getLogger(__name__)
 Settings = Mapping[str, Any]  # all that decides a stage's result
@@ -91,17 +92,18 @@ class Workshop:
 
     @cached_property
     def device(self) -> Any:
-        return training_device(self.trainer)
+        return idle_trainer(self.trainer).strategy.root_device
 
     def _once(self, name: str, settings: Settings, work: Callable[[], dict[str, Any]]) -> Tensors:
         own, storage = self.folder.stages / f"{name}.safetensors", SafetensorsIO()
-        found = own if read_entry(own, "settings") else self.elsewhere.find(settings)
+        found = of_first(own if read_entry(own, "settings") else self.elsewhere.find(settings))
         if found:
             log.info("The stage %s is taken from %s", name, found)
             record = storage.load_checkpoint(found)
         else:
             record = {"settings": dict(settings), **work()}
-        if found != own:
+            record = of_first(record | {"tensors": {key: value.cpu() for key, value in record["tensors"].items()}})
+        if found != own and is_first():
             for epoch, row in enumerate(record["history"] if found else [], 1):
                 for logger in self.loggers:
                     logger.log(name, epoch, row)

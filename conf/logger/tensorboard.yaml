@@ -1,0 +1,5 @@
+defaults:
+  - csv
+
+tensorboard:
+  _target_: ltlearn.runs.loggers.tensorboard.TensorBoardLogger
