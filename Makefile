@@ -18,6 +18,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python benchmarks/train_speed.py
+	$(BIN)/python benchmarks/stage_speed.py
+	$(BIN)/python benchmarks/method_cost.py
+	$(BIN)/python benchmarks/table_scale.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -64,6 +64,7 @@ FORMS = {
     "title": lambda: "Payments, first quarter\nExported on 2024-04-01\n\n" + text(),
     "separator hint": lambda: "sep=;\n" + text(sep=";"),
     "empty rows": lambda: text().replace("\nP00007", "\n\n,,,,,,\nP00007") + "\n\n",
+    "two exports joined": lambda: text(FRAME[:50]).encode("utf-8-sig") + text(FRAME[50:]).encode("utf-8-sig"),
     "spaces": lambda: text().replace(",", " , "),
     "trailing separators": lambda: text().replace("\n", ",\n"),
     "column order": lambda: text(FRAME[FRAME.columns[::-1]]),

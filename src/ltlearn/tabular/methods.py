@@ -45,7 +45,7 @@ def fit_method(make_method: Any, learner: Any, table: Table, rows: np.ndarray, s
     matrix = preparation.transform(matrix) if preparation else matrix
     method = seeded_clone(method, np.random.default_rng(seed))
     try:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(all="ignore"):
             method = _fit(method, matrix, labels)
     except UserError:
         raise

@@ -47,7 +47,7 @@ def class_section(classes: Sequence[ClassResult], with_charts: bool) -> Section:
     if untested := len(ranked) - len(tested):
         note += f" Classes without test examples ({untested:,}) count in no figure."
     if few := sum(each.test < 5 for each in tested):
-        note += f" For classes with under five ({few:,}), the accuracy is a rough guide at best."
+        note += f" For classes with under five test examples ({few:,}), the accuracy is a rough guide at best."
     charts = [_sizes(ranked), _accuracy(tested)] if with_charts else []
     if len(ranked) <= MAX_LISTED:
         return Section("Classes", note, [*charts, _table(ranked, ranked[0].train)])

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from ltlearn.errors import UserError
 from ltlearn.tabular.reading.delimited import open_delimited
 from ltlearn.tabular.reading.header import HEADER_SEARCH_ROWS, RawTable, header_position
+from ltlearn.tabular.reading.text import is_text
 
 BATCH_ROWS, BATCH_CELLS = 2**16, 2**22
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -42,7 +43,7 @@ def open_file(
     def batches() -> Iterator[pa.RecordBatch]:
         with _readable(path):
             for batch in _even_batches(raw.batches, len(raw.names)):
-                if len(filled := _without_empty_rows(_tidy(batch))):
+                if len(filled := _without_headers(_without_empty_rows(_tidy(batch)), raw.names)):
                     yield filled
 
     return replace(raw, batches=batches())
@@ -141,6 +142,18 @@ def _tidy(batch: pa.RecordBatch) -> pa.RecordBatch:
                 column = pc.if_else(pc.equal(column, ""), None, column)
         columns.append(column)
     return pa.record_batch(columns, names=batch.schema.names)
+
+
+def _without_headers(batch: pa.RecordBatch, names: Sequence[str]) -> pa.RecordBatch:
+    """Exports that were joined end to end repeat theirs."""
+    middle = len(names) // 2
+    if not (all(map(is_text, batch.columns)) and pc.equal(batch.column(middle), names[middle]).true_count):
+        return batch
+    same = (
+        pc.equal(cells, name).fill_null(name.startswith("unnamed_"))
+        for cells, name in zip(batch.columns, names, strict=True)
+    )
+    return batch.filter(pc.invert(reduce(pc.and_, same)))
 
 
 def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
