@@ -60,7 +60,7 @@ def test_a_moco_step():
     for key, query in zip(key_net.parameters(), query_net.parameters(), strict=True):
         key.data = 0.9 * key + 0.1 * query.data
     torch.manual_seed(1)
-    keys, queries = torch.zeros(8, 6).double(), torch.cat([query_net(first[:4]), query_net(first[4:])])
+    keys, queries = torch.zeros(8, 6).double(), query_net(first)
     for group in torch.randperm(8).chunk(2):
         keys[group] = key_net(second[group])
     losses = []

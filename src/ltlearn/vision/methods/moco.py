@@ -23,8 +23,8 @@ class MoCoModule(ImageMethod):
     """Trains `backbone` in place to match two views of an image against a queue of others. It reads no label.
 
     On a small `train_size` the queue and the momentum shrink by default, so that the queue holds at most 60% of
-    the images and the key encoder follows within an epoch, as they do on ImageNet-LT. Batch norm sees `norm_groups`
-    parts of a batch, other ones for keys than for queries: shared statistics would give the pairs away.
+    the images and the key encoder follows within an epoch, as they do on ImageNet-LT. Batch norm sees the keys in
+    `norm_groups` random parts and the queries whole: the same statistics on both sides would give the pairs away.
     """
 
     queue: Tensor
@@ -57,11 +57,11 @@ class MoCoModule(ImageMethod):
 
     def training_step(self, batch: Any, batch_idx: int) -> Tensor:
         first, second = (view[0] for view in self.several(batch, 2))
-        queries = self._encode(self.network, first)
+        queries = self._encode(self.network, first, 1)
         with torch.no_grad():
             self._follow()
             order = torch.randperm(len(second)).to(second.device)
-            keys = self._encode(self.key_encoder, second[order])[order.argsort()]
+            keys = self._encode(self.key_encoder, second[order], self.norm_groups)[order.argsort()]
         with torch.autocast(self.device.type, enabled=False):
             similarities = torch.cat([(queries * keys).sum(1, keepdim=True), queries @ self.queue.T], 1)
         everyones = self.all_gather(keys).view(-1, keys.shape[1])  # type: ignore[union-attr]
@@ -74,8 +74,8 @@ class MoCoModule(ImageMethod):
     def _log_tally(self, split: str) -> None:
         pass
 
-    def _encode(self, encoder: nn.Module, images: Tensor) -> Tensor:
-        groups = images.tensor_split(max(1, min(self.norm_groups, len(images) // 2)))
+    def _encode(self, encoder: nn.Module, images: Tensor, parts: int) -> Tensor:
+        groups = images.tensor_split(max(1, min(parts, len(images) // 2)))
         return functional.normalize(torch.cat([encoder(group) for group in groups]).to(self.queue.dtype))
 
     def _follow(self) -> None:
