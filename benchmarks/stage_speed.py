@@ -1,6 +1,6 @@
 """Each stage's images per second beside plain cross-entropy's, in one process, on part of CIFAR-100-LT.
 
-The teacher is plain cross-entropy. Each figure is the best of the stage's epochs. MoCo sends each image forward twice
+Plain cross-entropy runs twice. Each figure is the best of the stage's epochs. MoCo sends each image forward twice
 and backward once, which counts as 4/3 of a pass; re-balancing has only the forward third.
 """
 
@@ -12,8 +12,8 @@ import ltlearn
 from ltlearn.runs.atomic import read_csv, write_json
 from ltlearn.runs.environment import describe_environment
 
-COMMON = ("experiment=ce", "dataset=cifar100_lt", "dataset.max_per_class=100", "trainer.max_epochs=3")
-STAGES = ("pretrain=rotation", "unlabeled=left_out", "unlabeled.size=0.5", "rebalance=crt", "rebalance.epochs=3")
+COMMON = ("experiment=ce", "dataset=cifar100_lt", "dataset.max_per_class=100", "trainer.max_epochs=4")
+STAGES = ("pretrain=rotation", "unlabeled=left_out", "unlabeled.size=0.5", "rebalance=crt", "rebalance.epochs=6")
 
 
 def speeds(*overrides):
@@ -28,16 +28,17 @@ def speeds(*overrides):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, help="a JSON file for the results")
-    options, first, second = parser.parse_args(), speeds(*STAGES), speeds("pretrain=moco", "pretrain.epochs=3")
+    options, first, second = parser.parse_args(), speeds(*STAGES), speeds("pretrain=moco", "pretrain.epochs=4")
+    plain = max(first["teacher"], second["fit"])
     measured = {
-        "ce": (first["teacher"], 1),
+        "ce": (plain, 1),
         "rotation": (first["pretrain"], 1),
         "moco": (second["pretrain"] / 2, 4 / 3),  # the history counts both views
         "with a pool": (first["fit"], 1),
         "crt": (first["rebalance"], 1 / 3),
     }
     rows = [
-        {"stage": name, "images_per_second": round(speed), "share_of_ce": round(speed * passes / first["teacher"], 2)}
+        {"stage": name, "images_per_second": round(speed), "share_of_ce": round(speed * passes / plain, 2)}
         for name, (speed, passes) in measured.items()
     ]
     print(*rows, sep="\n")

@@ -23,6 +23,13 @@ def of_first(value: Value) -> Value:
     return held[0]
 
 
+def of_all(value: Tensor) -> list[Tensor]:
+    if not are_several():
+        return [value]
+    distributed.all_gather(values := [value.clone() for _ in range(distributed.get_world_size())], value)
+    return values
+
+
 def mean_over_ranks(value: Tensor) -> Tensor:
     if not are_several():
         return value

@@ -13,6 +13,7 @@ from ltlearn.vision.data.batches import Stream, View
 from ltlearn.vision.data.samplers import ShuffleSampler
 from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.networks.classifier import Classifier
+from ltlearn.vision.ranks import of_all
 from ltlearn.vision.recipe import Recipe
 
 PUBLISHED_RECIPE = Recipe(lr=0.015, weight_decay=1e-4, warmup=0, schedule="cosine")
@@ -64,8 +65,7 @@ class MoCoModule(ImageMethod):
             keys = self._encode(self.key_encoder, second[order], self.norm_groups)[order.argsort()]
         with torch.autocast(self.device.type, enabled=False):
             similarities = torch.cat([(queries * keys).sum(1, keepdim=True), queries @ self.queue.T], 1)
-        everyones = self.all_gather(keys).view(-1, keys.shape[1])  # type: ignore[union-attr]
-        self.queue = torch.cat([everyones, self.queue])[: len(self.queue)]
+        self.queue = torch.cat([*of_all(keys), self.queue])[: len(self.queue)]
         return -(similarities / self.temperature).log_softmax(1)[:, 0].mean()
 
     def validation_step(self, batch: Any, batch_idx: int) -> None:
