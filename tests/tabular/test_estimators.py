@@ -104,9 +104,14 @@ def test_quotas_add_up_and_fit_their_bins(counts, share, alpha):
 @given(st.lists(st.floats(0, 1), min_size=2, max_size=60), st.integers(1, 300), st.booleans())
 def test_a_draw_has_distinct_rows_whatever_the_hardness(hardness, k_bins, unit_range):
     size = len(hardness) // 2
-    drawn, bins = self_paced_draw(np.array(hardness), size, k_bins, 0.5, unit_range, np.random.default_rng(0))
+    drawn, bins = self_paced_draw(np.array(hardness), size, k_bins, 0.5, unit_range, False, np.random.default_rng(0))
     assert len(set(drawn)) == size and bins.rows.sum() == len(hardness)
     assert bins.hardness.sum() == pytest.approx(sum(hardness), abs=1e-9)
+
+
+def test_a_small_bin_repeats_its_rows_to_fill_its_quota():
+    drawn, _ = self_paced_draw(np.array([0.0] * 100 + [1.0]), 20, 5, 1.6e16, False, True, np.random.default_rng(0))
+    assert (drawn == 100).sum() == 10 and len(set(drawn)) == 11
 
 
 def test_it_reaches_the_published_figure_on_the_checkerboard():

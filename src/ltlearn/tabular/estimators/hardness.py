@@ -45,14 +45,20 @@ class Bins(NamedTuple):
 
 
 def self_paced_draw(
-    hardness: np.ndarray, size: int, k_bins: int, alpha: float, unit_range: bool, rng: np.random.Generator
+    hardness: np.ndarray,
+    size: int,
+    k_bins: int,
+    alpha: float,
+    unit_range: bool,
+    repeat_rows: bool,
+    rng: np.random.Generator,
 ) -> tuple[np.ndarray, Bins]:
-    """`size` distinct positions in `hardness`. The bins span [0, 1] or else the observed range; the last is closed."""
+    """`size` positions in `hardness`. The bins span [0, 1] or else the observed range; the last is closed."""
     low, high = (0.0, 1.0) if unit_range else (hardness.min(), hardness.max())
     order, counts, sums = _sorted_into_bins(hardness, low, max(high - low, 1e-300), k_bins)
-    quotas = bin_quotas(counts, sums / np.maximum(counts, 1), alpha, size)
+    quotas = bin_quotas(size * (counts > 0) if repeat_rows else counts, sums / np.maximum(counts, 1), alpha, size)
     members = np.split(order, np.cumsum(counts)[:-1])
-    drawn = [rng.choice(rows, quota, replace=False) for rows, quota in zip(members, quotas, strict=True)]
+    drawn = [rng.choice(rows, quota, replace=quota > len(rows)) for rows, quota in zip(members, quotas, strict=True)]
     edges, drawn_sums = np.linspace(low, high, k_bins + 1), np.array([hardness[rows].sum() for rows in drawn])
     return np.concatenate(drawn), Bins(edges[:-1], edges[1:], counts, sums, quotas, drawn_sums)
 

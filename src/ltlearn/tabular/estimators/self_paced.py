@@ -26,6 +26,9 @@ class SelfPacedEnsembleClassifier(Ensemble):
         A callable maps the probabilities of the rows' true class to one non-negative number per row.
     majority_ratio : float, default=None
         Rows drawn from each larger class, per row of the rarest. None is the paper's 1, or 2 with a `BlendClassifier`.
+    repeat_rows : bool, default=None
+        Whether a bin below its quota repeats its rows, or the other bins make up for it. None is True, or False with
+        a `BlendClassifier`.
     bin_range : {"observed", "unit"}, default="observed"
         The paper's bins span [0, 1]; the authors' code spans the observed hardness.
     keep_first : bool, default=True
@@ -57,6 +60,7 @@ class SelfPacedEnsembleClassifier(Ensemble):
         k_bins: int | None = None,
         hardness: str | Hardness = "absolute",
         majority_ratio: float | None = None,
+        repeat_rows: bool | None = None,
         bin_range: str = "observed",
         keep_first: bool = True,
         random_state: Any = None,
@@ -67,13 +71,14 @@ class SelfPacedEnsembleClassifier(Ensemble):
         self.k_bins = k_bins
         self.hardness = hardness
         self.majority_ratio = majority_ratio
+        self.repeat_rows = repeat_rows
         self.bin_range = bin_range
         self.keep_first = keep_first
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def _fit_members(self, training: Training) -> None:
-        k_bins, ratio = self._checked_settings()
+        k_bins, ratio, repeats = self._checked_settings()
         classes, rng = training.rows_by_class(), training.rng
         size = round(ratio * min(map(len, classes)))
         whole = [rows for rows in classes if len(rows) <= size]
@@ -92,7 +97,7 @@ class SelfPacedEnsembleClassifier(Ensemble):
                     continue
                 alpha = math.tan(done * math.pi / (2 * (rounds - 1)))  # 1.6e16 at the end: equal quotas
                 hardness = self._hardness(totals[min(label, len(totals) - 1)][scored[label]] / done, label)
-                places, bins = self_paced_draw(hardness, size, k_bins, alpha, self.bin_range == "unit", rng)
+                places, bins = self_paced_draw(hardness, size, k_bins, alpha, self.bin_range == "unit", repeats, rng)
                 drawn.append(rows[places])
                 draw = {"member": done, "class": self.classes_[label], "alpha": alpha}
                 for number, entries in enumerate(zip(*(column.tolist() for column in bins), strict=True)):
@@ -113,14 +118,15 @@ class SelfPacedEnsembleClassifier(Ensemble):
             raise ValueError("hardness must give one finite, non-negative number for each probability.")
         return hardness
 
-    def _checked_settings(self) -> tuple[int, float]:
-        """Gives the number of bins and the majority ratio."""
+    def _checked_settings(self) -> tuple[int, float, bool]:
+        """Gives `k_bins`, `majority_ratio` and `repeat_rows`."""
         check_choice("bin_range", self.bin_range, ("observed", "unit"))
         check_flag("keep_first", self.keep_first)
         if not callable(self.hardness):
             check_choice("hardness", self.hardness, HARDNESS)
-        k_bins, ratio = (5, 2) if isinstance(self._member(), BlendClassifier) else (20, 1)
+        k_bins, ratio, repeats = (5, 2, False) if isinstance(self._member(), BlendClassifier) else (20, 1, True)
         return (
             check_integer("k_bins", k_bins if self.k_bins is None else self.k_bins, at_least=1),
             check_number("majority_ratio", ratio if self.majority_ratio is None else self.majority_ratio, at_least=1),
+            check_flag("repeat_rows", repeats if self.repeat_rows is None else self.repeat_rows),
         )
