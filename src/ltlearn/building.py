@@ -26,7 +26,9 @@ def factory(name: str, spec: Spec, known: Mapping[str, Any] | None = None) -> pa
 
 
 def missing_arguments(target: partial[Any]) -> list[str]:
-    return [key for key in _parameters(target.func) if key not in target.keywords]
+    # Hydra's own kind of partial is not merged into one that wraps it.
+    keys = missing_arguments(target.func) if isinstance(target.func, partial) else _parameters(target.func)
+    return [key for key in keys if key not in target.keywords]
 
 
 def _parameters(function: Any) -> list[str]:

@@ -90,6 +90,7 @@ def test_the_student_learns_the_teachers_labels_and_never_the_true_ones(ce_run, 
     assert [int(row["pseudo_labeled"]) for row in table] == np.bincount(guesses, minlength=10).tolist()
     both = torch.tensor([int(row["labeled"]) + int(row["pseudo_labeled"]) for row in table])
     torch.testing.assert_close(student["module"].loss.margins, 0.5 * (both.min() / both) ** 0.25)
+    assert student["module"].class_weights.argmax() == both.argmin() and student["module"].defer == 0.8
     assert run.metrics["train/size"] == 486 and student["data"].batch_size == 128
 
 
