@@ -1,12 +1,12 @@
-# As stages_pool, but with time for the teacher to fit its images. A small network keeps that cheap.
-title: The same pool with ResNet-8, 200 epochs without it and 60 with it
-common: dataset=cifar10_lt dataset.max_per_class=500 dataset.imbalance_ratio=50 model.depth=8 recipe.batch_size=64
+# As stages_pool, with a teacher that has time to fit its images, and with an easier task on which it errs less.
+title: A balanced pool of five times the labelled images (500 down to 10), with CE and ResNet-8
+common: experiment=ce dataset.max_per_class=500 dataset.imbalance_ratio=50 model.depth=8 recipe.batch_size=64
 metrics: [test/accuracy, test/many, test/medium, test/few, unlabeled/accuracy]
 bases:
-  ce: experiment=ce
-  ldam_drw: experiment=ldam_drw
+  ce: dataset=cifar10_lt
+  fashion: dataset=fashion_mnist_lt trainer.max_epochs=60
 rows:
-  CE: experiment=ce
-  CE + pool: experiment=ce unlabeled=left_out unlabeled.imbalance_ratio=1 unlabeled.teacher=@ce trainer.max_epochs=60
-  LDAM-DRW: experiment=ldam_drw
-  LDAM-DRW + pool: experiment=ldam_drw unlabeled=left_out unlabeled.imbalance_ratio=1 unlabeled.teacher=@ldam_drw trainer.max_epochs=60
+  CIFAR-10 for 200 epochs: dataset=cifar10_lt
+  CIFAR-10 + pool for 60: dataset=cifar10_lt unlabeled=left_out unlabeled.imbalance_ratio=1 unlabeled.teacher=@ce trainer.max_epochs=60
+  Fashion-MNIST for 60 epochs: dataset=fashion_mnist_lt trainer.max_epochs=60
+  Fashion-MNIST + pool for 30: dataset=fashion_mnist_lt unlabeled=left_out unlabeled.imbalance_ratio=1 unlabeled.teacher=@fashion trainer.max_epochs=30
