@@ -23,7 +23,7 @@ from ltlearn.tabular.scoring import storage
 from ltlearn.tabular.scoring.scorers import Scorer, as_probabilities, score_in_chunks
 from ltlearn.tabular.thresholds import decide
 
-TABLE_FORMAT = 1
+TABLE_FORMAT = 2
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Logistic regression on a Gaussian kernel, through Nystroem features (Williams and Seeger 2001)."""
+"""Logistic regression on Laplace's kernel, through Nystroem features (Williams and Seeger 2001)."""
 
 import warnings
 from collections.abc import Sequence
@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import euclidean_distances
 
 from ltlearn.tabular.preparation import Preparation
 from ltlearn.tabular.scoring.scorers import KernelLogistic
 
-BEND = 2.0
-GAMMA_TIMES_VARIANCE = 0.3
-INVERSE_PENALTY = 15.0
+BEND = 1.0
+GAMMA_TIMES_VARIANCE = 0.6
+INVERSE_PENALTY = 30.0
 MAX_FEATURES = 128
 SHRINKAGE = 0.3
 
@@ -37,15 +37,26 @@ def fit_kernel_logistic(
     points = prepared @ projection.T
     centres = points[rng.permutation(len(rows))[:n_centres]]
     gamma = GAMMA_TIMES_VARIANCE / max(float(points.var(0).sum()), 1e-6)
-    eigenvalues, eigenvectors = np.linalg.eigh(rbf_kernel(centres, gamma=gamma))
+    eigenvalues, eigenvectors = np.linalg.eigh(_kernel(centres, centres, gamma))
     is_stable = eigenvalues > 1e-4
     whitening = eigenvectors[:, is_stable] / np.sqrt(eigenvalues[is_stable])
-    features = np.hstack([rbf_kernel(points, centres, gamma=gamma) @ whitening, points * gamma**0.5], dtype="f4")
+    features = np.hstack([_kernel(points, centres, gamma) @ whitening, points * gamma**0.5], dtype="f4")
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopping early only regularises
         model = LogisticRegression(C=INVERSE_PENALTY).fit(features, labels, weights)
     of_kernel, of_columns = np.hsplit(model.coef_, [whitening.shape[1]])
-    arrays = (of_kernel @ whitening.T, of_columns * gamma**0.5, model.intercept_, projection)
-    return KernelLogistic(preparation, centres.astype("f4"), gamma, *(array.astype("f4") for array in arrays))
+    arrays = {
+        "centres": centres,
+        "kernel_weights": of_kernel @ whitening.T,
+        "linear_weights": of_columns * gamma**0.5,
+        "intercept": model.intercept_,
+        "projection": projection,
+    }
+    in_float32 = {name: array.astype("f4") for name, array in arrays.items()}
+    return KernelLogistic(preparation, gamma=gamma, is_laplacian=True, **in_float32)
+
+
+def _kernel(points: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
+    return np.exp(-(gamma**0.5) * euclidean_distances(points, centres))
 
 
 def _projection(prepared: np.ndarray, relevance: np.ndarray) -> np.ndarray:

@@ -70,7 +70,10 @@ class Trees:
 
 @dataclass(frozen=True, eq=False)
 class KernelLogistic:
-    """Logits that are linear in the prepared and projected row z and in exp(-gamma |z - centre|^2) for each centre."""
+    """Logits that are linear in the prepared and projected row z, and in a kernel for each centre.
+
+    With d = gamma |z - centre|^2, Laplace's kernel is exp(-sqrt d). Models of table format 1 have Gauss's, exp(-d).
+    """
 
     preparation: Preparation
     centres: np.ndarray
@@ -78,18 +81,20 @@ class KernelLogistic:
     kernel_weights: np.ndarray
     linear_weights: np.ndarray
     intercept: np.ndarray
-    projection: np.ndarray | None = None
+    projection: np.ndarray
+    is_laplacian: bool = False
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         logits = np.empty((len(self.intercept), len(rows)))
         scaled_centres, centre_terms = self._centre_terms
         for start in range(0, len(rows), KERNEL_CHUNK_ROWS):
             chunk = slice(start, start + KERNEL_CHUNK_ROWS)
-            prepared = self.preparation.transform(rows[chunk]).T
-            prepared = prepared if self.projection is None else self.projection @ prepared
+            prepared = self.projection @ self.preparation.transform(rows[chunk]).T
             exponents = scaled_centres @ prepared
             exponents -= centre_terms
             exponents -= self.gamma * np.einsum("fr,fr->r", prepared, prepared)
+            if self.is_laplacian:
+                np.negative(np.sqrt(np.abs(exponents, out=exponents), out=exponents), out=exponents)
             logits[:, chunk] = self.kernel_weights @ np.exp(exponents, out=exponents) + self.linear_weights @ prepared
         return from_logits(logits + self.intercept[:, None])
 
