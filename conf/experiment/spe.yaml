@@ -9,6 +9,6 @@ method:
   k_bins: null # the paper's 20, or 5 with learner=blend
   hardness: absolute
   majority_ratio: null # the paper's 1, or 2 with learner=blend
-  repeat_rows: null # true, or false with learner=blend
+  repeat_rows: null # true
   bin_range: observed
   keep_first: true

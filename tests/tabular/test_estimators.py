@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
@@ -25,6 +25,7 @@ from ltlearn.tabular import BalanceCascadeClassifier, BlendClassifier, SelfPaced
 from ltlearn.tabular.datasets import checkerboard
 from ltlearn.tabular.estimators import self_paced
 from ltlearn.tabular.estimators.hardness import bin_quotas, self_paced_draw
+from ltlearn.tabular.estimators.spread import Part, Spread
 
 SPE = SelfPacedEnsembleClassifier
 SMALL_BLEND = BlendClassifier(boosting_rounds=5, n_trees=3, n_centres=16)
@@ -104,14 +105,31 @@ def test_quotas_add_up_and_fit_their_bins(counts, share, alpha):
 @given(st.lists(st.floats(0, 1), min_size=2, max_size=60), st.integers(1, 300), st.booleans())
 def test_a_draw_has_distinct_rows_whatever_the_hardness(hardness, k_bins, unit_range):
     size = len(hardness) // 2
-    drawn, bins = self_paced_draw(np.array(hardness), size, k_bins, 0.5, unit_range, False, np.random.default_rng(0))
+    [drawn], bins = self_paced_draw(
+        Spread([np.array(hardness)]), size, k_bins, 0.5, unit_range, False, np.random.default_rng(0)
+    )
     assert len(set(drawn)) == size and bins.rows.sum() == len(hardness)
     assert bins.hardness.sum() == pytest.approx(sum(hardness), abs=1e-9)
 
 
 def test_a_small_bin_repeats_its_rows_to_fill_its_quota():
-    drawn, _ = self_paced_draw(np.array([0.0] * 100 + [1.0]), 20, 5, 1.6e16, False, True, np.random.default_rng(0))
+    hardness = Spread([np.array([0.0] * 100 + [1.0])])
+    [drawn], _ = self_paced_draw(hardness, 20, 5, 1.6e16, False, True, np.random.default_rng(0))
     assert (drawn == 100).sum() == 10 and len(set(drawn)) == 11
+
+
+@given(st.lists(st.integers(0, len(ROWS)), max_size=4), st.booleans(), st.booleans())
+def test_rows_in_parts_give_the_model_of_the_whole(cuts, repeat_rows, bootstrap):
+    model = SPE(TREE, 3, repeat_rows=repeat_rows, bootstrap=bootstrap, random_state=0)
+    pieces = zip(np.split(ROWS, sorted(cuts)), np.split(LABELS, sorted(cuts)), strict=True)
+    in_parts = clone(model).fit_parts(Spread(Part.of(*piece, None, 2) for piece in pieces), 2)
+    assert np.array_equal(in_parts.predict_proba(ROWS), model.fit(ROWS, LABELS).predict_proba(ROWS))
+
+
+def test_a_bootstrap_repeats_some_rare_rows_and_lacks_others():
+    for member in SPE(Spy(), 3, bootstrap=True, random_state=0).fit(ROWS, LABELS).estimators_:
+        rare = member.rows_[member.labels_ == 1]
+        assert len(rare) == LABELS.sum() and 0.5 < len(np.unique(rare, axis=0)) / len(rare) < 0.8
 
 
 def test_it_reaches_the_published_figure_on_the_checkerboard():

@@ -70,7 +70,7 @@ def test_scoring_copies_once_changes_nothing(dtype, order, monkeypatch):
     random = np.random.default_rng(0)
     picks = random.integers(3000, size=60_000)
     rows, labels = np.asarray(table(random, 3000, 0.1)[picks], dtype, order=order), random.random(60_000) < 0.01
-    distinct, place = distinct_rows(rows)
+    distinct, [place] = distinct_rows(rows, [np.arange(len(rows))])
     assert len(distinct) == len(set(picks)) and np.array_equal(distinct[place], rows, equal_nan=True)
 
     def fitted():

@@ -32,9 +32,9 @@ def test_every_method_works_with_every_learner(experiment):
         config = Variants(None).request([*words, "dataset.target=fraud"], {}).config
         config["method"] |= {"n_estimators": 2} if "n_estimators" in config["method"] else {}
         job, rows = TableJob(config), np.arange(300)
-        fitted = fit_method(job.make_method, job.learner, job.table, rows[::2], seed=0)
-        scores = fitted.uncalibrated(job.table.matrix(fitted.schema, rows[1::2]), 1)[:, 1]
-        is_rare = job.table.labels[1::2] == 1
+        fitted = fit_method(job.make_method, job.learner, job.source.table, rows[::2], seed=0)
+        scores = fitted.uncalibrated(job.source.table.matrix(fitted.schema, rows[1::2]), 1)[:, 1]
+        is_rare = job.source.table.labels[1::2] == 1
         assert scores[is_rare].mean() > scores[~is_rare].mean() + 0.05, learner
 
 

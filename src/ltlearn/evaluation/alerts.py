@@ -4,12 +4,15 @@ With two classes they describe the rare one. With more, the ranking figures and 
 """
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from ltlearn.runs import Metrics
+from ltlearn.evaluation.classification import ClassTally
+from ltlearn.runs import Metrics, RunFolder
+from ltlearn.runs.atomic import write_csv
 
 CONFIDENCE = 0.95
 # The bootstrap merges rows whose scores lie between the same two of this many positive rows' scores.
@@ -41,6 +44,13 @@ class Outcomes:
             if resamples:
                 metrics |= self._intervals(k if top_k else None, k, resamples)
         return {f"{split}/{name}": value for name, value in metrics.items()}
+
+    def write(self, folder: RunFolder, class_names: Sequence[str], train_counts: Sequence[int]) -> None:
+        tallies = (self.labels, self.predicted, self.labels[self.predicted == self.labels])
+        support, flagged, correct = (np.bincount(labels, minlength=len(class_names)) for labels in tallies)
+        tally = ClassTally(support, flagged, correct, np.zeros(0))
+        write_csv(folder.per_class, tally.per_class(class_names, train_counts))
+        write_csv(folder.precision_recall, self.precision_recall())
 
     def precision_recall(self) -> list[dict[str, float]]:
         """Points of the rare class's curve, from the highest threshold down: the first and last at each recall."""

@@ -11,10 +11,10 @@ SAMPLE_PER_CLASS = 4_000
 RECALL, SPECIFICITY = 0.95, 0.999
 
 
-def revealing_columns(table: Table, rows: np.ndarray) -> list[str]:
+def revealing_columns(table: Table, rows: np.ndarray, rare: int | np.integer) -> list[str]:
     """Those that tell the rarest class from the rest by themselves, be it only by being empty."""
     rng = np.random.default_rng(0)
-    is_rare = table.labels[rows] == table.class_counts.argmin()
+    is_rare = table.labels[rows] == rare
     sides = [rng.permutation(rows[side])[:SAMPLE_PER_CLASS] for side in (is_rare, ~is_rare)]
     fitting, checking = ([side[half::2] for side in sides] for half in (0, 1))
     if not len(checking[0]):
@@ -30,8 +30,7 @@ def revealing_columns(table: Table, rows: np.ndarray) -> list[str]:
     return names
 
 
-def occurs_in(table: Table, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """For each of `rows`, whether one of `others` has the same features."""
-    known, wanted = table.row_hashes[others], table.row_hashes[rows]
-    known.sort()
+def occurs_in(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """`np.isin`, which would take several times the memory."""
+    known = np.sort(known)
     return known[np.searchsorted(known, wanted).clip(max=len(known) - 1)] == wanted

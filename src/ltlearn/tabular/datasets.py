@@ -30,12 +30,16 @@ def user_table(
     day_first: bool | None = None,
 ) -> Table:
     """A CSV, TSV, gzipped CSV, Parquet or xlsx file."""
-    if target is None:
-        raise UserError("dataset.target needs a value: the name of the column with the classes.")
-    lists = (_names(names) for names in (id_columns, ignore_columns, categorical_columns, numeric_columns))
-    roles = Roles(str(target), column_name(time_column), column_name(group_column), *lists)
+    lists = (id_columns, ignore_columns, categorical_columns, numeric_columns)
+    roles = user_roles(target, time_column, group_column, *lists)
     notation = Notation(encoding, decimal, day_first)
     return load_table(open_file(Path(root), [roles.target], encoding), roles, notation)
+
+
+def user_roles(target: Any, time_column: Any, group_column: Any, *lists: Names) -> Roles:
+    if target is None:
+        raise UserError("dataset.target needs a value: the name of the column with the classes.")
+    return Roles(str(target), column_name(time_column), column_name(group_column), *map(_names, lists))
 
 
 def checkerboard(minority: int = 1_000, majority: int = 10_000, variance: float = 0.1, split_seed: int = 0) -> Table:

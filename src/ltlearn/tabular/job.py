@@ -12,17 +12,15 @@ from sklearn.base import is_classifier
 from ltlearn.building import build, call, factory
 from ltlearn.errors import UserError, check_choice, check_flag, check_integer
 from ltlearn.evaluation.alerts import Outcomes, published_figures
-from ltlearn.evaluation.classification import ClassTally
 from ltlearn.runs import Metrics, RunFolder
 from ltlearn.runs.atomic import write_csv
 from ltlearn.runs.loggers import Logger
 from ltlearn.tabular import importance
-from ltlearn.tabular.audit import occurs_in, revealing_columns
 from ltlearn.tabular.calibration import Calibration
-from ltlearn.tabular.methods import fit_method
 from ltlearn.tabular.model import Fitted, TableModel
 from ltlearn.tabular.reading.header import listed
-from ltlearn.tabular.splitting import Trial, plan_split
+from ltlearn.tabular.source import InMemory, Source
+from ltlearn.tabular.splitting import Trial
 from ltlearn.tabular.table import Table
 from ltlearn.tabular.thresholds import ThresholdRule
 
@@ -48,33 +46,33 @@ class TableJob:
         if not is_classifier(self.learner):
             raise UserError(f"learner must be a scikit-learn classifier, not {config['learner']['_target_']}.")
         self.make_method = factory("method", config["method"], {"n_jobs": self.n_jobs})
-        self.is_single_model = not hasattr(call("method", self.make_method, estimator=self.learner), "estimator")
-        self.is_single_model |= self.make_method(estimator=self.learner) is self.learner
+        method = call("method", self.make_method, estimator=self.learner)
+        self.is_single_model = method is self.learner or not hasattr(method, "estimator")
 
-        split = {key: dataset[key] for key in _SPLIT_KEYS}
-        check_integer("dataset.split_seed", split["split_seed"])
-        self.table = self._load(dataset, split)
-        self.plan = plan_split(self.table, **split)
-        if self.rule.requirements and len(self.table.classes) > 2:
-            raise UserError(f"threshold.{self.rule.requirements[0]} needs two classes, and the target has more.")
-        counts = self.table.class_counts
-        self.rare = len(counts) - 1 - int(counts[::-1].argmin())  # of equal classes, 1 rather than 0
-        self.data_digest = self.table.digest()
+        self.source = self._load(dataset)
+        self.source.check_method(method)
+        self.plan, self.data_digest = self.source.plan, self.source.digest()
+        if isinstance(self.source, InMemory):
+            self._check_rule()
         # Nested cross-validation asks for the same model and scores more than once.
         self._fitted, self._scores = cache(self._fit), cache(self._score)
 
     def run(self, folder: RunFolder, loggers: list[Logger]) -> Metrics:
-        plan, table = self.plan, self.table
-        training = plan.rows(plan.saved.fit)
-        metrics: Metrics = {"train/size": len(training), "train/features": table.values.shape[1]}
-        self._describe()
-        revealing = revealing_columns(table, training)
-        if revealing:
+        with self.source.opened():
+            self._check_rule()
+            self.table, counts = self.source.table, self.source.class_counts()
+            self.rare = len(counts) - 1 - int(counts[::-1].argmin())  # of equal classes, 1 rather than 0
+            self._describe(counts)
+            return self._run(folder, loggers)
+
+    def _run(self, folder: RunFolder, loggers: list[Logger]) -> Metrics:
+        plan, train_counts = self.plan, self.source.class_counts(self.plan.saved.fit)
+        metrics: Metrics = {"train/size": int(train_counts.sum()), "train/features": self.table.values.shape[1]}
+        if revealing := self.source.revealing_columns():
             log.warning(
                 f"Column {listed(revealing)} gives the target away by itself. If it is not known when you predict, "
                 "the figures below are too good: list it in dataset.ignore_columns."
             )
-        del training
 
         started = time.perf_counter()
         model, tested = self._model(plan.saved), [self._model(trial) for trial in plan.tested]
@@ -88,27 +86,36 @@ class TableJob:
         for logger in loggers:
             logger.log("fit", 1, metrics | validation)
         metrics |= {"train/revealing_columns": len(revealing)} | validation
-        return metrics | self._test(tested, folder)
+        return metrics | self._test(tested, train_counts, folder)
 
-    def _load(self, dataset: Mapping[str, Any], split: Mapping[str, Any]) -> Table:
+    def _load(self, dataset: Mapping[str, Any]) -> Source:
+        split = {key: dataset[key] for key in _SPLIT_KEYS}
+        check_integer("dataset.split_seed", split["split_seed"])
         drops_copies = check_flag("dataset.drop_duplicates", dataset["drop_duplicates"]) and not self.follows_paper
         own = {key: value for key, value in dataset.items() if key not in ("name", "drop_duplicates", *_SPLIT_KEYS)}
         load = factory("dataset", own, split)
         try:
-            table = load()
+            loaded = load()
         except TypeError as error:
             raise UserError(f"dataset: {error}") from error
+        if not isinstance(loaded, Table):
+            if drops_copies:
+                raise UserError("dataset.drop_duplicates needs a table that fits in memory: dataset=table.")
+            return loaded
         if drops_copies:
-            size, table = len(table), table.without_copies()
-            log.info(f"Dropped {size - len(table):,} exact copies among {size:,} rows.")
-        return table
+            size, loaded = len(loaded), loaded.without_copies()
+            log.info(f"Dropped {size - len(loaded):,} exact copies among {size:,} rows.")
+        return InMemory(loaded, split)
 
-    def _describe(self) -> None:
+    def _check_rule(self) -> None:
+        if self.rule.requirements and len(self.source.table.classes) > 2:
+            raise UserError(f"threshold.{self.rule.requirements[0]} needs two classes, and the target has more.")
+
+    def _describe(self, counts: np.ndarray) -> None:
         table = self.table
-        share = table.class_counts[self.rare] / len(table)
         log.info(
-            f"{len(table):,} rows in {len(table.classes)} classes; the rarest, {table.classes[self.rare]!r}, has "
-            f"{table.class_counts[self.rare]:,} ({share:.2%}). Split: {self.plan.description}."
+            f"{counts.sum():,} rows in {len(counts)} classes; the rarest, {table.classes[self.rare]!r}, has "
+            f"{counts[self.rare]:,} ({counts[self.rare] / counts.sum():.2%}). Split: {self.plan.description}."
         )
         by_kind = {"ID (carried through, not learnt from)": list(table.id_columns)}
         for column in table.columns:
@@ -120,16 +127,15 @@ class TableJob:
             log.warning("The paper's protocol keeps copies and tunes thresholds on the test rows, which flatters.")
 
     def _fit(self, parts: frozenset[int]) -> Fitted:
-        return fit_method(self.make_method, self.learner, self.table, self.plan.rows(parts), self.seed)
+        return self.source.fit(self.make_method, self.learner, parts, self.seed)
 
     def _score(self, fit: frozenset[int], part: int) -> np.ndarray:
-        fitted = self._fitted(fit)
-        return fitted.uncalibrated(self.table.matrix(fitted.schema, self.plan.rows(part)), self.n_jobs)
+        return self.source.scores(self._fitted(fit), part, self.n_jobs)
 
     def _validation(self, trial: Trial) -> tuple[np.ndarray, np.ndarray]:
         parts = sorted(trial.validate)
         scores = np.concatenate([self._scores(trial.fit - {part}, part) for part in parts])
-        return scores, np.concatenate([self.table.labels[self.plan.rows(part)] for part in parts])
+        return scores, np.concatenate([self.source.labels(part) for part in parts])
 
     def _model(self, trial: Trial) -> TableModel:
         scores, labels = self._validation(trial)
@@ -147,27 +153,26 @@ class TableJob:
         if len(table.columns) > importance.MAX_COLUMNS:
             return
         part = min(trial.validate)
-        fitted, rows = self._fitted(trial.fit - {part}), self.plan.rows(part)
-        rows = importance.balanced_sample(rows, table.labels[rows], len(table.columns))
+        fitted = self._fitted(trial.fit - {part})
         falls = importance.column_importance(
             lambda matrix: model.calibration(fitted.uncalibrated(matrix, self.n_jobs)),
-            table.matrix(fitted.schema, rows),
-            table.labels[rows],
+            *self.source.balanced_sample(fitted, part),
             table.columns,
         )
         write_csv(folder.feature_importance, [{"column": name, "importance": fall} for name, fall in falls.items()])
 
-    def _test(self, models: list[TableModel], folder: RunFolder) -> Metrics:
-        plan, table, pieces = self.plan, self.table, []
-        for trial, model in zip(plan.tested, models, strict=True):
+    def _test(self, models: list[TableModel], train_counts: np.ndarray, folder: RunFolder) -> Metrics:
+        source, table, pieces = self.source, self.table, []
+        for trial, model in zip(self.plan.tested, models, strict=True):
             assert trial.test is not None
-            rows, scores = plan.rows(trial.test), self._scores(trial.fit, trial.test)
+            scores = self._scores(trial.fit, trial.test)
             probabilities = model.calibration(scores)
-            is_seen = occurs_in(table, rows, plan.rows(trial.fit | trial.validate))
-            pieces.append((rows, scores[:, self.rare], probabilities, model.decide(probabilities), is_seen))
-        rows, raw, probabilities, predicted, is_seen = (np.concatenate(piece) for piece in zip(*pieces, strict=True))
-        groups = None if table.groups is None else table.groups[rows]
-        outcomes = Outcomes(probabilities, table.labels[rows], predicted, self.rare, groups)
+            decided = (scores[:, self.rare], probabilities, model.decide(probabilities))
+            pieces.append((*decided, source.labels(trial.test), source.is_seen(trial), source.groups(trial.test)))
+        *fields, groups = zip(*pieces, strict=True)
+        raw, probabilities, predicted, labels, is_seen = map(np.concatenate, fields)
+        in_groups = None if groups[0] is None else np.concatenate(groups)
+        outcomes = Outcomes(probabilities, labels, predicted, self.rare, in_groups)
 
         metrics = outcomes.metrics("test", self.top_k, self.resamples) | {"test/seen_in_training": int(is_seen.sum())}
         if is_seen.any():
@@ -175,11 +180,5 @@ class TableJob:
         if self.follows_paper and len(table.classes) == 2:
             figures = published_figures(raw > 0.5 if self.is_single_model else raw, outcomes.labels == self.rare)
             metrics |= {f"selected_on_test/{name}": value for name, value in figures.items()}
-        count = len(table.classes)
-        tallies = (outcomes.labels, predicted, predicted[predicted == outcomes.labels])
-        support, flagged, correct = (np.bincount(labels, minlength=count) for labels in tallies)
-        train_counts = np.bincount(table.labels[plan.rows(plan.saved.fit)]).tolist()
-        per_class = ClassTally(support, flagged, correct, np.zeros(0)).per_class(table.classes, train_counts)
-        write_csv(folder.per_class, per_class)
-        write_csv(folder.precision_recall, outcomes.precision_recall())
+        outcomes.write(folder, table.classes, train_counts.tolist())
         return metrics

@@ -2,6 +2,8 @@
 
 import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from ltlearn.tabular.estimators.members import seeded_clone, takes_codes, with_c
 from ltlearn.tabular.estimators.smote_boost import SMOTEBoostClassifier
 from ltlearn.tabular.model import Fitted
 from ltlearn.tabular.preparation import Preparation
-from ltlearn.tabular.schema import categorical_features
+from ltlearn.tabular.schema import Schema, categorical_features
 from ltlearn.tabular.scoring.conversion import to_scorer
 from ltlearn.tabular.table import Table
 
@@ -34,7 +36,19 @@ def resampled(estimator: Any, sampler: Any) -> Any:
 def fit_method(make_method: Any, learner: Any, table: Table, rows: np.ndarray, seed: int) -> Fitted:
     """`make_method(estimator=...)` gives the unfitted method. Nothing outside `rows` is looked at."""
     schema, labels = table.schema(rows), table.labels[rows]
-    matrix, categorical = table.matrix(schema, rows), categorical_features(schema.columns)
+    matrix = table.matrix(schema, rows)
+    method, preparation = prepare_method(make_method, learner, schema, matrix, seed)
+    matrix = preparation.transform(matrix) if preparation else matrix
+    with explaining_failure(np.bincount(labels)):
+        method = _fit(method, matrix, labels)
+    return Fitted(schema, preparation, to_scorer(method, len(table.classes)), getattr(method, "hardness_bins_", ()))
+
+
+def prepare_method(
+    make_method: Any, learner: Any, schema: Schema, matrix: np.ndarray, seed: int
+) -> tuple[Any, Preparation | None]:
+    """The seeded method, and what its rows need first."""
+    categorical = categorical_features(schema.columns)
     method, preparation = make_method(estimator=learner), None
     if _measures_distances(method) or not takes_codes(learner):
         preparation = Preparation.standardising(matrix, categorical)
@@ -42,21 +56,23 @@ def fit_method(make_method: Any, learner: Any, table: Table, rows: np.ndarray, s
         preparation = Preparation.imputing(matrix)
     else:
         method = make_method(estimator=with_categories(learner, categorical))
-    matrix = preparation.transform(matrix) if preparation else matrix
-    method = seeded_clone(method, np.random.default_rng(seed))
+    return seeded_clone(method, np.random.default_rng(seed)), preparation
+
+
+@contextmanager
+def explaining_failure(class_counts: np.ndarray) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(all="ignore"):
-            method = _fit(method, matrix, labels)
+            yield
     except UserError:
         raise
     except Exception as error:  # each library has its own type for a setting or data that it refuses
         if isinstance(error, MemoryError | ValueError | RuntimeError | TypeError) or "LightGBM" in type(error).__name__:
             raise UserError(
-                f"Training on {len(rows):,} rows, {np.bincount(labels).min():,} of the rarest class, failed: "
+                f"Training on {class_counts.sum():,} rows, {class_counts.min():,} of the rarest class, failed: "
                 f"{str(error).strip().splitlines()[0].rstrip('.')}. Check the method and learner settings."
             ) from error
         raise
-    return Fitted(schema, preparation, to_scorer(method, len(table.classes)), getattr(method, "hardness_bins_", ()))
 
 
 def _measures_distances(method: Any) -> bool:

@@ -11,9 +11,8 @@ import pyarrow as pa
 
 from ltlearn.errors import UserError
 from ltlearn.evaluation.alerts import Outcomes
-from ltlearn.evaluation.classification import ClassTally
 from ltlearn.runs import Metrics, Run, RunFolder
-from ltlearn.runs.atomic import read_csv, write_csv
+from ltlearn.runs.atomic import read_csv
 from ltlearn.tabular.model import TableModel
 from ltlearn.tabular.reading.cells import Notation
 from ltlearn.tabular.reading.header import listed
@@ -51,9 +50,6 @@ class TableEvaluation:
 
     def run(self, folder: RunFolder) -> Metrics:
         outcomes, names, settings = self.outcomes, self.model.class_names, self.source.config["evaluation"]
-        tallies = (outcomes.labels, outcomes.predicted, outcomes.labels[outcomes.predicted == outcomes.labels])
-        support, flagged, correct = (np.bincount(labels, minlength=len(names)) for labels in tallies)
         counts = [int(row["train_count"]) for row in read_csv(RunFolder(self.source.path).per_class)]
-        write_csv(folder.per_class, ClassTally(support, flagged, correct, np.zeros(0)).per_class(names, counts))
-        write_csv(folder.precision_recall, outcomes.precision_recall())
+        outcomes.write(folder, names, counts)
         return outcomes.metrics("test", settings["top_k"], settings["bootstrap"]) | {"threshold": self.model.threshold}

@@ -23,6 +23,9 @@ class Trial:
     test: int | None
 
 
+HELD_OUT = Trial(frozenset({0}), frozenset({1}), 2)
+
+
 @dataclass(frozen=True)
 class Plan:
     parts: np.ndarray  # each row's part
@@ -38,16 +41,11 @@ class Plan:
 
 def plan_split(table: Table, test_fraction: float = 0.2, val_fraction: float = 0.2, split_seed: int = 0) -> Plan:
     """Stratified, by group if the table has groups, or in order if it has times."""
-    check_number("dataset.test_fraction", test_fraction, 0.01, 0.5)
-    check_number("dataset.val_fraction", val_fraction, 0.01, 0.4)
-    rng = np.random.default_rng(check_integer("dataset.split_seed", split_seed))
+    way = check_split(test_fraction, val_fraction, split_seed, table.times is not None, table.groups is not None)
+    way, rng = way or "stratified", np.random.default_rng(split_seed)
     _check_classes(table)
-    held_out = Trial(frozenset({0}), frozenset({1}), 2)
     if table.given_parts is not None:
-        return Plan(table.given_parts, held_out, [held_out], "three separate draws")
-    if table.times is not None and table.groups is not None:
-        raise UserError("A table is split by dataset.time_column or by dataset.group_column. Remove one of them.")
-    way = "by time" if table.times is not None else "by group" if table.groups is not None else "stratified"
+        return Plan(table.given_parts, HELD_OUT, [HELD_OUT], "three separate draws")
     place = _shuffled_places(table.labels, table.groups, rng) if table.times is None else _time_places(table.times)
     rarest, folds = table.class_counts.min(), frozenset(range(FOLDS))
 
@@ -58,7 +56,7 @@ def plan_split(table: Table, test_fraction: float = 0.2, val_fraction: float = 0
 
     parts = np.digitize(place, [1 - test_fraction - val_fraction, 1 - test_fraction]).astype(np.int8)
     if np.bincount(table.labels[parts == 1], minlength=len(table.classes)).min() >= FEWEST_FOR_VALIDATION:
-        return _checked(Plan(parts, held_out, [held_out], way), table)
+        return _checked(Plan(parts, HELD_OUT, [HELD_OUT], way), table)
 
     rest = parts < 2
     groups = None if table.groups is None else table.groups[rest]
@@ -66,6 +64,16 @@ def plan_split(table: Table, test_fraction: float = 0.2, val_fraction: float = 0
     trial = Trial(folds, folds, FOLDS)
     description = f"{way}, with {FOLDS}-fold cross-validation in place of a validation part"
     return _checked(Plan(parts, trial, [trial], description), table)
+
+
+def check_split(test_fraction: float, val_fraction: float, seed: int, by_time: bool, by_group: bool) -> str | None:
+    """Gives what the split goes by, if anything."""
+    check_number("dataset.test_fraction", test_fraction, 0.01, 0.5)
+    check_number("dataset.val_fraction", val_fraction, 0.01, 0.4)
+    check_integer("dataset.split_seed", seed)
+    if by_time and by_group:
+        raise UserError("A table is split by dataset.time_column or by dataset.group_column. Remove one of them.")
+    return "by time" if by_time else "by group" if by_group else None
 
 
 def _folds(place: np.ndarray) -> np.ndarray:

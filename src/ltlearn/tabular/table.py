@@ -16,6 +16,17 @@ from ltlearn.tabular.schema import Column, Schema, categorical_features, feature
 MAX_CATEGORIES = 250
 
 
+def row_hashes(values: np.ndarray) -> np.ndarray:
+    """64 bits of each row's features. Two of ten million different rows collide once in 370,000 tables."""
+    hashes = np.zeros(len(values), np.uint64)
+    for feature in values.T:
+        hashes ^= (np.where(np.isnan(feature), np.float32("nan"), feature) + np.float32(0)).view(np.uint32)
+        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's
+            hashes *= np.uint64(multiplier)
+            hashes ^= hashes >> np.uint64(31)
+    return hashes
+
+
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[Column]
@@ -38,14 +49,7 @@ class Table:
 
     @cached_property
     def row_hashes(self) -> np.ndarray:
-        """64 bits of each row's features. Two of ten million different rows collide once in 370,000 tables."""
-        hashes = np.zeros(len(self), np.uint64)
-        for feature in self.values.T:
-            hashes ^= (np.where(np.isnan(feature), np.float32("nan"), feature) + np.float32(0)).view(np.uint32)
-            for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's
-                hashes *= np.uint64(multiplier)
-                hashes ^= hashes >> np.uint64(31)
-        return hashes
+        return row_hashes(self.values)
 
     def digest(self) -> str:
         digest = hashlib.sha256(repr((self.columns, list(self.classes))).encode())

@@ -42,9 +42,7 @@ class ScoredClassifier(ClassifierMixin, BaseEstimator, ABC):
             kept = np.flatnonzero(weights)
             rows, y, weights = take_rows(rows, kept), y[kept], weights[kept]
         self.classes_, labels = _number_classes(y)
-        self._fit(
-            rows, labels, weights, np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        )
+        self._fit(rows, labels, weights, self._generator())
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -55,6 +53,9 @@ class ScoredClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict(self, X: Any) -> np.ndarray:
         most_likely = self.predict_proba(X).argmax(1)
         return self.classes_[most_likely]
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _scores(self, rows: Any) -> np.ndarray:
         return score_in_chunks(self.to_scorer(), rows)

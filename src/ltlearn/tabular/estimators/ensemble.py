@@ -44,6 +44,8 @@ class Ensemble(ScoredClassifier):
     estimator: Any
     n_estimators: int
     n_jobs: int | None
+    estimator_: Any
+    _preparation: Preparation | None
 
     @abstractmethod
     def _fit_members(self, training: Training) -> None:
@@ -53,17 +55,24 @@ class Ensemble(ScoredClassifier):
         return self._scorer
 
     def _fit(self, rows: Any, labels: np.ndarray, weights: np.ndarray | None, rng: np.random.Generator) -> None:
-        check_integer("n_estimators", self.n_estimators, at_least=1)
-        self.estimator_, self._preparation = self._member(), None
+        self._start()
         if self.categories_ and self._takes_codes():
             self.estimator_ = with_categories(self.estimator_, list(self.categories_))
         elif self.categories_:
             self._preparation = Preparation.standardising(rows, list(self.categories_))
             rows = self._preparation.transform(rows)
+        self._fit_members(Training(rows, labels, weights, rng))
+        self._finish()
+
+    def _start(self) -> None:
+        check_integer("n_estimators", self.n_estimators, at_least=1)
+        self.estimator_ = self._member()
+        self._preparation = None
         self.estimators_: list[Any] = []
         self.estimator_weights_: list[float] = []
         self._member_scorers: list[Scorer] = []
-        self._fit_members(Training(rows, labels, weights, rng))
+
+    def _finish(self) -> None:
         self._scorer = mean_of(self._member_scorers, self.estimator_weights_)
         del self._member_scorers
 
@@ -78,8 +87,10 @@ class Ensemble(ScoredClassifier):
         self.estimator_weights_.append(weight)
 
     def _member_scores(self, member: Any, scorer: Scorer, rows: Any) -> np.ndarray:
-        chosen = scorer if isinstance(rows, np.ndarray) else Plain(member, len(self.classes_))
-        return score_in_chunks(chosen, rows, self.n_jobs)
+        return score_in_chunks(self._suiting(member, scorer, rows), rows, self.n_jobs)
+
+    def _suiting(self, member: Any, scorer: Scorer, rows: Any) -> Scorer:
+        return scorer if isinstance(rows, np.ndarray) else Plain(member, len(self.classes_))
 
     def _scores(self, rows: Any) -> np.ndarray:
         if self._preparation:

@@ -1,10 +1,13 @@
 """Self-paced under-sampling: how hard each row is, and which rows the next member sees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+
+from ltlearn.tabular.estimators.spread import Spread, split_among_parts
 
 # From the probability that the ensemble gives each row's true class, to the row's hardness.
 Hardness = Callable[[np.ndarray], np.ndarray]
@@ -45,22 +48,43 @@ class Bins(NamedTuple):
 
 
 def self_paced_draw(
-    hardness: np.ndarray,
+    hardness: Spread,
     size: int,
     k_bins: int,
     alpha: float,
     unit_range: bool,
     repeat_rows: bool,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, Bins]:
-    """`size` positions in `hardness`. The bins span [0, 1] or else the observed range; the last is closed."""
-    low, high = (0.0, 1.0) if unit_range else (hardness.min(), hardness.max())
-    order, counts, sums = _sorted_into_bins(hardness, low, max(high - low, 1e-300), k_bins)
+) -> tuple[list[np.ndarray], Bins]:
+    """`size` positions in the parts of `hardness`, the same rows however those are cut.
+
+    The bins span [0, 1] or else the observed range; the last is closed.
+    """
+    lows, highs = ([0.0], [1.0]) if unit_range else zip(*hardness.map(_range).gather(), strict=True)
+    low, high = min(lows), max(highs)
+    binned = hardness.map(_sorted_into_bins, low=low, span=max(high - low, 1e-300), k_bins=k_bins)
+    part_counts, part_sums = map(np.array, zip(*binned.map(itemgetter(1, 2)).gather(), strict=True))
+    counts, sums = part_counts.sum(0), part_sums.sum(0)
     quotas = bin_quotas(size * (counts > 0) if repeat_rows else counts, sums / np.maximum(counts, 1), alpha, size)
-    members = np.split(order, np.cumsum(counts)[:-1])
-    drawn = [rng.choice(rows, quota, replace=quota > len(rows)) for rows, quota in zip(members, quotas, strict=True)]
-    edges, drawn_sums = np.linspace(low, high, k_bins + 1), np.array([hardness[rows].sum() for rows in drawn])
-    return np.concatenate(drawn), Bins(edges[:-1], edges[1:], counts, sums, quotas, drawn_sums)
+    by_bin = [
+        split_among_parts(rng.choice(count, quota, replace=quota > count), in_parts)
+        for count, quota, in_parts in zip(counts, quotas, part_counts.T, strict=True)
+    ]
+    drawn, drawn_sums = zip(*binned.map(_drawn, hardness, zip(*by_bin, strict=True)).gather(), strict=True)
+    edges = np.linspace(low, high, k_bins + 1)
+    return list(drawn), Bins(edges[:-1], edges[1:], counts, sums, quotas, np.sum(drawn_sums, 0))
+
+
+def _range(hardness: np.ndarray) -> tuple[float, float]:
+    return hardness.min(initial=np.inf), hardness.max(initial=-np.inf)
+
+
+def _drawn(
+    binned: tuple[np.ndarray, ...], hardness: np.ndarray, within_bins: Sequence[np.ndarray]
+) -> tuple[np.ndarray, list[float]]:
+    order, counts, _ = binned
+    drawn = [order[start + places] for start, places in zip(np.cumsum(counts) - counts, within_bins, strict=True)]
+    return np.concatenate(drawn), [hardness[rows].sum() for rows in drawn]
 
 
 @numba.njit(cache=True, error_model="numpy")

@@ -32,16 +32,19 @@ def open_file(
         raise UserError(f"{path} {problem}. Name a CSV, TSV, Parquet or xlsx file.")
     with path.open("rb") as file:
         magic = file.read(4)
-    with _readable(path):
+    with readable(str(path)):
         if magic == b"PAR1":
             raw = _open_parquet(path)
         elif magic in _WORKBOOKS:
             raw = _open_workbook(path, expected)
         else:
             raw = open_delimited(path, expected, encoding, names)
+    return tidied(raw)
 
+
+def tidied(raw: RawTable) -> RawTable:
     def batches() -> Iterator[pa.RecordBatch]:
-        with _readable(path):
+        with readable(raw.origin):
             for batch in _even_batches(raw.batches, len(raw.names)):
                 if len(filled := _without_headers(_without_empty_rows(_tidy(batch)), raw.names)):
                     yield filled
@@ -62,7 +65,7 @@ def _from_series(column: pd.Series) -> pa.Array:
 
 
 @contextmanager
-def _readable(path: Path) -> Iterator[None]:
+def readable(path: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
@@ -75,7 +78,7 @@ def _open_parquet(path: Path) -> RawTable:
     import pyarrow.parquet
 
     file = pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**16)
-    return RawTable(str(path), file.schema_arrow.names, file.iter_batches(_batch_rows(len(file.schema_arrow))))
+    return RawTable(str(path), file.schema_arrow.names, file.iter_batches(batch_rows(len(file.schema_arrow))))
 
 
 def _open_workbook(path: Path, expected: Collection[str]) -> RawTable:
@@ -108,13 +111,13 @@ def _cell_text(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _batch_rows(width: int) -> int:
+def batch_rows(width: int) -> int:
     return min(BATCH_ROWS, BATCH_CELLS // max(width, 1))
 
 
 def _even_batches(batches: Iterable[pa.RecordBatch], width: int) -> Iterator[pa.RecordBatch]:
     """Columns are typed by their first batch, which must not depend on the format."""
-    size, held = _batch_rows(width), []
+    size, held = batch_rows(width), []
     for batch in batches:
         held.append(batch)
         if sum(map(len, held)) >= size:

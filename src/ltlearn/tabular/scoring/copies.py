@@ -8,16 +8,16 @@ import numpy as np
 _FEWEST_ROWS, _SAMPLE = 50_000, 5_000
 
 
-def distinct_rows(rows: Any) -> tuple[Any, np.ndarray | slice]:
-    """`distinct, place` with `distinct[place]` equal to `rows`. Copies stay unless a sample shows many."""
+def distinct_rows(rows: Any, selections: list[np.ndarray]) -> tuple[Any, list[np.ndarray]]:
+    """Fewer rows, and the positions among them of each selection of `rows`. Copies stay unless a sample shows many."""
     if not isinstance(rows, np.ndarray) or len(rows) < _FEWEST_ROWS:
-        return rows, slice(None)
+        return rows, selections
     bits = rows.view(f"u{rows.itemsize}")
     sample = bits[:: len(bits) // _SAMPLE].copy("F" if bits.flags.f_contiguous else "C")
     if len(_first_copies(sample)[0]) > 0.8 * len(sample):
-        return rows, slice(None)
+        return rows, selections
     firsts, place = _first_copies(bits)
-    return rows[firsts], place
+    return rows[firsts], [place[selection] for selection in selections]
 
 
 @numba.njit(cache=True)
