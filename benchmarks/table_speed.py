@@ -1,7 +1,8 @@
 """Self-paced Ensemble's `fit` and `predict_proba` beside imbalanced-ensemble's, on two large tables.
 
 Both get the same float64 arrays, the same member, 10 members and 20 bins; `default` compares the two libraries'
-own defaults. Times are medians and average precision is a mean, over the seeds.
+own defaults. Times are medians and average precision is a mean, over the seeds. imbalanced-ensemble bootstraps the rare
+class, so ours is also run with `bootstrap=True`.
 """
 
 import argparse
@@ -34,7 +35,7 @@ TABLES = {"kdd_dos_vs_r2l": kdd_dos_vs_r2l, "synthetic": synthetic}
 
 def compare(file, member, seeds, imbens_python):
     row = {}
-    for library in ("imbens", "ltlearn"):
+    for library in ("imbens", "ltlearn", *["ltlearn_bootstrap"] * (member != "default")):
         runs = in_process(imbens_python, held_out, file=file, library=library, member=member, seeds=seeds)
         row |= {f"{library}_{step}_seconds": median(run[step] for run in runs) for step in ("fit", "predict")}
         row[f"{library}_ap"] = mean(run["ap"] for run in runs)

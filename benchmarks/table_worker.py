@@ -33,6 +33,8 @@ def model(library, member, seed):
     else:
         from ltlearn.tabular import SelfPacedEnsembleClassifier
     settings = {} if member == "default" else {"estimator": MEMBERS[member](), "n_estimators": 10, "k_bins": 20}
+    if library == "ltlearn_bootstrap":
+        settings["bootstrap"] = True
     return SelfPacedEnsembleClassifier(random_state=seed, **settings)
 
 
