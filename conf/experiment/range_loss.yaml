@@ -2,4 +2,3 @@
 # Range loss (Zhang et al. 2017), adapted from face recognition.
 defaults:
   - override /method: range_loss
-  - override /sampler: grouped

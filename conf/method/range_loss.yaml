@@ -3,5 +3,5 @@ feature_loss:
   _target_: ltlearn.vision.RangeLoss
   ranges: 2
   margin: 0.5 # as a share of the batch's mean squared distance
-  intra_weight: 0.2
-  inter_weight: 0.2
+  intra_weight: 0.05
+  inter_weight: 0.05

@@ -17,7 +17,7 @@ class RangeLoss(nn.Module):
     """
 
     def __init__(
-        self, ranges: int = 2, margin: float = 0.5, intra_weight: float = 0.2, inter_weight: float = 0.2
+        self, ranges: int = 2, margin: float = 0.5, intra_weight: float = 0.05, inter_weight: float = 0.05
     ) -> None:
         super().__init__()
         self.ranges = check_integer("ranges", ranges, 1)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ltlearn.errors import check_integer
-from ltlearn.vision.data.samplers import EpochSampler, SamplerFactory
+from ltlearn.vision.data.samplers import EpochSampler, SamplerFactory, ShuffleSampler
 from ltlearn.vision.losses.range import RangeLoss
 from ltlearn.vision.losses.softmax import CrossEntropyLoss
 from ltlearn.vision.methods.base import ImageMethod
@@ -39,7 +39,7 @@ class RangeLossModule(ImageMethod):
         network: nn.Module,
         loss: nn.Module | None = None,
         recipe: Recipe | None = None,
-        sampler: SamplerFactory = GroupedSampler,
+        sampler: SamplerFactory = ShuffleSampler,
         feature_loss: nn.Module | None = None,
     ) -> None:
         super().__init__(network, recipe)
