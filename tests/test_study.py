@@ -118,3 +118,14 @@ def test_a_shipped_study_composes(name):
     cells = [cell for cell in grid.cells() if (cell.row, cell.column) in diagonal]
     for cell in cells + [grid.base(base, 0) for base in grid.bases]:
         assert variants.request(cell.words(dict.fromkeys(grid.bases, "base")), {}).config["task"] == "train"
+
+
+def test_runs_at_once_wait_only_for_the_stages_and_bases_that_they_share(trainings):
+    folder = study("study.only_columns=[ten]", "study.seeds=[0]", "study.at_once=2")
+    logs = [file.read_text("utf-8") for file in folder.glob("runs/*/run.log")]
+    assert (
+        not trainings
+        and len(logs) == 4
+        and "not run" not in (folder / "table.md").read_text("utf-8").split("| plain |")[1][:12]
+    )
+    assert sum("The stage fit is taken from" in log for log in logs) == 2, "CE is trained once"

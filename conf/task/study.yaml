@@ -21,4 +21,5 @@ study:
   seconds_per_run: null # for tables, whose runs are not timed beforehand
   only_rows: null
   only_columns: null
+  at_once: 1 # runs that share the cores or the card
   dry_run: false # only estimate, and tabulate what has finished

@@ -1,5 +1,4 @@
-"""Starting one process for each device. Lightning would repeat this process's own arguments, which may be those of a
-sweep, a study or a notebook."""
+"""Runs in processes of their own: one for each device, or several runs at once."""
 
 import os
 import shlex
@@ -10,10 +9,13 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from ltlearn.errors import UserError
 
+POLL_SECONDS = 0.05
 _MARK = "LTLEARN_CHILD"
 
 
@@ -21,35 +23,53 @@ def started_by_ltlearn() -> bool:
     return _MARK in os.environ
 
 
+class Child:
+    """One of `count` that share the cores. It is killed when `stack` closes."""
+
+    def __init__(self, stack: ExitStack, command: str, count: int, quiet: bool, variables: Mapping[str, Any]) -> None:
+        wanted = {"OMP_NUM_THREADS": max(1, (os.cpu_count() or 1) // count), **os.environ, **variables, _MARK: 1}
+        environment = {name: str(value) for name, value in wanted.items()}
+        self._errors = stack.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
+        arguments, output = [sys.executable, *shlex.split(command)[1:]], subprocess.DEVNULL if quiet else None
+        self.process = subprocess.Popen(arguments, env=environment, stdout=output, stderr=self._errors)
+        stack.callback(self.process.wait)
+        stack.callback(self.process.kill)
+
+    def check(self, name: str) -> None:
+        """Raise what it ended with."""
+        if (status := self.process.poll()) == 128 + signal.SIGTERM:
+            raise SystemExit(status)
+        if status:
+            self._errors.seek(0)
+            errors = self._errors.read().strip()
+            _, is_explained, message = f"\n{errors}".rpartition("\nError: ")
+            raise UserError(message if is_explained else f"{name} ended with status {status}.\n{errors}")
+
+
+@contextmanager
+def children() -> Iterator[ExitStack]:
+    """A stack that also closes on SIGTERM."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+            stack.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
+        yield stack
+
+
 def run_on_each_device(command: str, count: int, quiet: bool) -> None:
-    """When one process fails, the others are stopped."""
+    """Lightning would repeat this process's own arguments, which may be those of a sweep, a study or a notebook.
+
+    When one process fails, the others are stopped.
+    """
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": probe.getsockname()[1], "WORLD_SIZE": count}
-    shared = {"OMP_NUM_THREADS": max(1, (os.cpu_count() or 1) // count), **os.environ, **meeting}
-    with ExitStack() as stack:
-        errors, processes = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(count)], []
-        for rank, file in enumerate(errors):
-            environment = {name: str(value) for name, value in (shared | {"RANK": rank, "LOCAL_RANK": rank}).items()}
-            environment[_MARK] = "1"
-            output = subprocess.DEVNULL if quiet or rank else None
-            arguments = [sys.executable, *shlex.split(command)[1:]]
-            processes.append(process := subprocess.Popen(arguments, env=environment, stdout=output, stderr=file))
-            stack.callback(process.wait)
-            stack.callback(process.kill)
-        if threading.current_thread() is threading.main_thread():  # so that SIGTERM stops the processes too
-            before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-            stack.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
-        while (statuses := [process.poll() for process in processes]) != [0] * count and not any(statuses):
-            time.sleep(0.05)
-        for rank, status in enumerate(statuses):
-            if status:
-                errors[rank].seek(0)
-                _fail(rank, status, errors[rank].read().strip())
-
-
-def _fail(rank: int, status: int, errors: str) -> None:
-    if status == 128 + signal.SIGTERM:
-        raise SystemExit(status)
-    _, is_explained, message = f"\n{errors}".rpartition("\nError: ")
-    raise UserError(message if is_explained else f"Process {rank} ended with status {status}.\n{errors}")
+    with children() as stack:
+        ranks = [
+            Child(stack, command, count, quiet or rank > 0, meeting | {"RANK": rank, "LOCAL_RANK": rank})
+            for rank in range(count)
+        ]
+        while any(child.process.poll() != 0 for child in ranks):
+            for rank, child in enumerate(ranks):
+                child.check(f"Process {rank}")
+            time.sleep(POLL_SECONDS)

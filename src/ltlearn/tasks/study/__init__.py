@@ -1,25 +1,26 @@
 """`task=study`: train a grid of runs, and set their results beside the published ones."""
 
 import tempfile
-import time
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ltlearn.config import Request, Variants
 from ltlearn.config.arguments import key_of
-from ltlearn.errors import UserError, check_choice, check_flag
+from ltlearn.errors import UserError, check_choice, check_flag, check_integer
 from ltlearn.evaluation.study_table import StudyTable
 from ltlearn.runs import Run, RunFolder
 from ltlearn.tasks.kinds import StagedJob, prepare_job
 from ltlearn.tasks.study.figures import FIGURES
 from ltlearn.tasks.study.grid import Cell, Grid
-from ltlearn.tasks.train import train
+from ltlearn.tasks.study.schedule import Task, at_once, in_turn
 
 
 def main(request: Request) -> Path:
     study, folder = request.config["study"], Path(request.config["output_dir"])
     dry_run = check_flag("study.dry_run", study["dry_run"])
+    count = check_integer("study.at_once", study["at_once"], 1)
     figure = study["figure"] and FIGURES[check_choice("study.figure", study["figure"], FIGURES)]
     runs = _Runs(Grid(study, request.passed_on), folder / "runs", request.config_dir)
     table = StudyTable(study, list(runs.grid.rows), list(runs.grid.columns))
@@ -28,7 +29,7 @@ def main(request: Request) -> Path:
     seconds = study["seconds_per_run"] * len(unfinished) if study["seconds_per_run"] else runs.rehearse(unfinished)
     print(f"{study['title']}: {len(unfinished)} runs to train, about {timedelta(seconds=round(seconds))}.", flush=True)
 
-    failures = [] if dry_run else runs.train(unfinished)
+    failures = [] if dry_run else runs.train(unfinished, count)
     for cell in runs.grid.cells(only_chosen=False):
         if runs.folder(cell).is_finished:
             table.add(cell.row, cell.column, cell.overrides, Run.open(runs.folder(cell).path))
@@ -45,6 +46,7 @@ def main(request: Request) -> Path:
 class _Runs:
     def __init__(self, grid: Grid, root: Path, config_dir: Path | None) -> None:
         self.grid, self.root, self.variants = grid, root, Variants(config_dir)
+        self.stages: dict[str, list[str]] = {}  # of each run, as far as the rehearsal found them left to train
 
     def folder(self, cell: Cell) -> RunFolder:
         return RunFolder(self.root / cell.folder_name)
@@ -74,25 +76,33 @@ class _Runs:
                         raise UserError("runs on tables are not timed beforehand. Set study.seconds_per_run.")
                     if cell.folder_name in bases:
                         job.save_untrained(Path(stand_ins, cell.folder_name))
-                    stages |= job.estimate(speeds)
+                    stages |= (own := job.estimate(speeds))
+                    self.stages[cell.folder_name] = list(own)
                 except UserError as error:
                     raise UserError(f"{cell.label}: {error}") from error
         return sum(stages.values())
 
-    def train(self, cells: list[Cell]) -> list[str]:
-        """One run's failure does not cost the others."""
-        failures = []
+    def train(self, cells: list[Cell], count: int) -> list[str]:
+        """Gives the failures."""
         self.root.mkdir(parents=True, exist_ok=True)
-        for number, cell in enumerate(cells, 1):
-            started = time.monotonic()
-            try:
-                train(self._request(cell))
-                outcome = f"{time.monotonic() - started:.1f} s"
-            except UserError as error:
-                failures.append(f"{cell.label}: {error}")
-                outcome = f"failed: {error}"
-            print(f"[{number}/{len(cells)}] {cell.label}, seed {cell.seed}: {outcome}", flush=True)
+        tasks, failures = list(map(self._task, cells)), []
+        for number, (task, seconds, error) in enumerate(in_turn(tasks) if count == 1 else at_once(tasks, count), 1):
+            print(
+                f"[{number}/{len(cells)}] {task.label}: {f'failed: {error}' if error else f'{seconds:.1f} s'}",
+                flush=True,
+            )
+            failures += [f"{task.label}: {error}"] if error else []
         return failures
+
+    def _task(self, cell: Cell) -> Task:
+        stages = self.stages.get(cell.folder_name, [])
+        bases = [self.grid.base(name, cell.seed).folder_name for name in cell.bases]
+        return Task(
+            f"{cell.label}, seed {cell.seed}",
+            partial(self._request, cell),
+            [cell.folder_name, *stages],
+            [*bases, *stages],
+        )
 
     def _request(self, cell: Cell, stand_ins: Path | None = None) -> Request:
         bases = {name: self.folder(self.grid.base(name, cell.seed)) for name in cell.bases}
