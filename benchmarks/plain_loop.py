@@ -54,8 +54,8 @@ class LdamDrw(nn.Module):
         super().__init__()
         self.features = nn.Sequential(trunk(), last_block())
         self.directions = nn.Parameter(torch.randn(len(counts), 64))
-        self.margins = 0.5 * (counts.min() / counts) ** 0.25
-        self.weights = torch.ones(len(counts))
+        self.register_buffer("margins", 0.5 * (counts.min() / counts) ** 0.25)
+        self.register_buffer("weights", torch.ones(len(counts)))
 
     def forward(self, images, labels):
         cosines = functional.normalize(self.features(images)) @ functional.normalize(self.directions).T
@@ -104,14 +104,17 @@ class Images(Dataset):
         return self.transform(Image.fromarray(self.pixels[index])), self.labels[index]
 
 
-def images_per_second(experiment, root, workers, steps):
+def images_per_second(experiment, root, workers, steps, device):
+    torch.backends.cudnn.benchmark = True
     data, paired = CIFAR100LT(root), experiment == "bbn"
-    model = (Bbn if paired else LdamDrw)(torch.tensor(data.class_counts).float())
+    model = (Bbn if paired else LdamDrw)(torch.tensor(data.class_counts).float()).to(device)
     optimizer = torch.optim.SGD(model.parameters(), 0.02, 0.9, weight_decay=2e-4, nesterov=paired)
-    loader = DataLoader(Images(data, paired), 128, shuffle=True, num_workers=workers, drop_last=True)
+    loader = DataLoader(
+        Images(data, paired), 128, shuffle=True, num_workers=workers, drop_last=True, pin_memory=device != "cpu"
+    )
     finished_at = []
     for _, batch in zip(range(WARMUP_STEPS + steps), loader, strict=False):
-        loss = model(*batch)
+        loss = model(*(part.to(device, non_blocking=True) for part in batch))
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
@@ -127,4 +130,5 @@ if __name__ == "__main__":
     parser.add_argument("--root")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--steps", type=int, default=30)
+    parser.add_argument("--device", default="cpu")
     print(images_per_second(**vars(parser.parse_args())))

@@ -30,6 +30,6 @@ class CropFlip:
         padded = functional.pad(images, (0, 0) + (self.padding,) * 4)
         rows = top + torch.arange(height) + padded.shape[1] * torch.arange(count)[:, None]
         columns = left + torch.where(mirrored, torch.arange(width).flip(0), torch.arange(width))
-        rows, columns = rows.to(images.device), columns.to(images.device)
+        rows, columns = (each.to(images.device, non_blocking=True) for each in (rows, columns))
         pixels = (rows * padded.shape[2])[:, :, None] + columns[:, None, :]
         return padded.reshape(-1, channels).index_select(0, pixels.flatten()).view(images.shape)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 Box = tuple[float, float, float, float]  # left, top, width and height, as fractions of the image
@@ -35,7 +36,8 @@ class Preprocessing:
     def normalize(self, pixels: Tensor) -> Tensor:
         """uint8 (N, H, W, C) to a network's input."""
         rows = pixels.float().flatten(2)  # whole rows vectorise; three channels do not
-        mean, std = (255 * rows.new_tensor(values).repeat(pixels.shape[2]) for values in (self.mean, self.std))
+        statistics = torch.tensor([self.mean, self.std], dtype=rows.dtype).to(rows.device, non_blocking=True)
+        mean, std = 255 * statistics.repeat(1, pixels.shape[2])
         return rows.sub_(mean).div_(std).view(pixels.shape).permute(0, 3, 1, 2)
 
 

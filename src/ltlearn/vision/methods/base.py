@@ -1,6 +1,6 @@
 """What every method shares: the optimiser, the schedule and evaluation."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,15 @@ class ImageMethod(pl.LightningModule):
     def samplers(self, epoch: int) -> Sequence[Stream]:
         """Our DataModules ask for these. One sampler gives a `Batch` per step; more, or `View`s, a tuple of them."""
         return [ShuffleSampler]
+
+    def step_constants(self) -> Hashable:
+        """Define this to let `trainer.compile` replay the step: all that it reads this epoch beside tensors."""
+        return None
+
+    @property
+    def is_replayable(self) -> bool:
+        """False where these settings make the step draw numbers on the host."""
+        return True
 
     def finish(self, data: LongTailedDataModule, folder: Path) -> Metrics:
         """Called once, after the run's last stage: write files of your own, and return more metrics."""

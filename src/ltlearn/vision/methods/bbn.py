@@ -52,9 +52,16 @@ class BBNModule(ImageMethod):
     def samplers(self, epoch: int) -> Sequence[SamplerFactory]:
         return [ShuffleSampler, self.sampler]
 
+    def step_constants(self) -> float:
+        """Alpha. The authors' code counts epochs from 0, the paper from 1."""
+        return ADAPTORS[self.adaptor](self.current_epoch / (self.horizon * self.epochs))
+
+    @property
+    def is_replayable(self) -> bool:
+        return self.adaptor != "beta"
+
     def training_step(self, batch: Sequence[tuple[Tensor, Tensor]], batch_idx: int) -> Tensor:
         (images, labels), (rare_images, rare_labels) = self.several(batch, 2)
-        # The authors' code counts epochs from 0, the paper from 1.
-        alpha = ADAPTORS[self.adaptor](self.current_epoch / (self.horizon * self.epochs))
+        alpha = self.step_constants()
         logits = self.network.blend(images, rare_images, alpha)
         return alpha * self.loss(logits, labels).mean() + (1 - alpha) * self.loss(logits, rare_labels).mean()

@@ -57,6 +57,13 @@ class LossReweightModule(ImageMethod):
         partners = [self.mixing.sampler] if self.mixing and self.mixing.sampler else []
         return [self.sampler if self.rebalances(epoch) else ShuffleSampler, *partners]
 
+    def step_constants(self) -> bool:
+        return self.rebalances(self.current_epoch)
+
+    @property
+    def is_replayable(self) -> bool:
+        return not self.mixing
+
     def training_step(self, batch: Any, batch_idx: int) -> Tensor:
         return self.weighted_loss(*self.joined(batch))
 

@@ -22,6 +22,9 @@ class SemiSupModule(LossReweightModule):
         super().__init__(*arguments, **options)
         self.omega = check_number("omega", omega)
 
+    def step_constants(self) -> bool:
+        return super().step_constants()
+
     def training_step(self, batch: Any, batch_idx: int) -> Tensor:
         images, labels, *marks = self.joined(batch)
         if not marks:

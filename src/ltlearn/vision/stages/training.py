@@ -6,7 +6,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ import pytorch_lightning as pl
 from pytorch_lightning.callbacks import LambdaCallback
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
-from ltlearn.errors import UserError, check_integer
+from ltlearn.errors import UserError, check_flag, check_integer
 from ltlearn.runs.loggers import Logger
 from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.ranks import is_first, of_first
@@ -23,6 +23,7 @@ from ltlearn.vision.stages.checkpoints import EpochCheckpoints, SafetensorsIO
 from ltlearn.vision.stages.hardware import fastest_precision, reuse_freed_memory
 from ltlearn.vision.stages.history import History, Monitor
 from ltlearn.vision.stages.progress import StageProgress
+from ltlearn.vision.stages.whole_step import check_compilable, whole_steps
 
 log = logging.getLogger(__name__)
 _FIXED: dict[str, Any] = {
@@ -46,16 +47,21 @@ def trainer_options(config: Mapping[str, Any]) -> dict[str, Any]:
     options = {**config, "precision": None if config["precision"] == "auto" else config["precision"]}
     try:
         with _quiet_lightning():
-            trainer = pl.Trainer(**options, **_FIXED)
+            trainer = _trainer(options)
     except (MisconfigurationException, TypeError, ValueError, RuntimeError) as error:
         raise UserError(f"trainer: {str(error).splitlines()[0]}") from error
     if trainer.world_size > 1:
         options.setdefault("strategy", "ddp_find_unused_parameters_true")  # some methods rest layers for an epoch
     if options["precision"] is None:
-        return options | {"precision": fastest_precision(trainer.strategy.root_device)}
-    if trainer.precision not in ("32-true", "bf16-mixed", "16-mixed"):
+        options["precision"] = fastest_precision(trainer.strategy.root_device)
+    elif trainer.precision in ("32-true", "bf16-mixed", "16-mixed"):
+        options["precision"] = trainer.precision
+    else:
         raise UserError(f"trainer.precision must be auto, 32-true, bf16-mixed or 16-mixed, not {config['precision']}.")
-    return options | {"precision": trainer.precision}
+    if check_flag("trainer.compile", options.get("compile", False)):
+        check_compilable(idle_trainer(options))
+        options.setdefault("benchmark", True)
+    return options
 
 
 def train_stage(
@@ -74,10 +80,10 @@ def train_stage(
     if latest := of_first(checkpoints.latest() if is_first() else None):
         log.info("Resuming from %s", latest)
     with _quiet_lightning():
-        trainer = pl.Trainer(**options, **_FIXED, callbacks=[history, progress], plugins=[SafetensorsIO()])
+        trainer = _trainer(options, callbacks=[history, progress], plugins=[SafetensorsIO()])
         trainer.callbacks.append(checkpoints)  # type: ignore[attr-defined]
         try:
-            with _ordinary_signals(trainer):
+            with _ordinary_signals(trainer), whole_steps(module, trainer) if options.get("compile") else nullcontext():
                 trainer.fit(module, datamodule=data, ckpt_path=latest)
         finally:
             progress.close()
@@ -87,7 +93,7 @@ def train_stage(
 def idle_trainer(options: Mapping[str, Any]) -> pl.Trainer:
     """One that only tells the devices and the ranks."""
     with _quiet_lightning():
-        return pl.Trainer(**options, **_FIXED)
+        return _trainer(options)
 
 
 def seconds_per_step(module: pl.LightningModule, data: LongTailedDataModule, options: Mapping[str, Any]) -> float:
@@ -97,8 +103,12 @@ def seconds_per_step(module: pl.LightningModule, data: LongTailedDataModule, opt
     clock = LambdaCallback(on_train_batch_end=lambda *_: times.append(time.perf_counter()))
     with _quiet_lightning():
         alone = {**options, "devices": 1, "num_nodes": 1, "strategy": "auto"}
-        pl.Trainer(**alone, **_FIXED, max_steps=_TIMED_STEPS, callbacks=[clock]).fit(module, datamodule=data)
+        _trainer(alone, max_steps=_TIMED_STEPS, callbacks=[clock]).fit(module, datamodule=data)
     return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
+
+
+def _trainer(options: Mapping[str, Any], **more: Any) -> pl.Trainer:
+    return pl.Trainer(**{key: value for key, value in options.items() if key != "compile"}, **_FIXED, **more)
 
 
 @contextmanager
