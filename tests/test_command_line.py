@@ -20,7 +20,9 @@ def test_the_demo_passes_80_percent_and_its_command_reprints_it(tmp_path):
     assert refused.returncode == 1 and "seed (0 there, 1 now)" in refused.stderr
 
 
-@pytest.mark.parametrize("arguments", [["experiment=nothing"], ["-m", "experiment=ce,nothing"], ["sed=1", "-m"]])
+@pytest.mark.parametrize(
+    "arguments", [["experiment=nothing"], ["-m", "experiment=ce,nothing"], ["sed=1", "-m"], ["seed=x", "-m"]]
+)
 def test_a_mistake_is_one_line(arguments):
     result = command_line(*arguments)
     assert result.returncode == 1 and result.stderr.startswith("Error: ") and result.stderr.count("\n") == 1

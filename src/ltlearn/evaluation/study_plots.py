@@ -1,6 +1,5 @@
 """A study's figure."""
 
-import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from ltlearn.errors import UserError
 from ltlearn.evaluation.study_table import StudyTable
 from ltlearn.runs import RunFolder
-from ltlearn.runs.atomic import atomic_path
+from ltlearn.runs.atomic import atomic_path, read_csv
 
 
 @contextmanager
@@ -63,7 +62,7 @@ def hardness_bins(table: StudyTable, file: Path) -> None:
             if not source.exists():
                 raise UserError(f"study.figure=hardness_bins needs experiment=spe, and {', '.join(cell)} is not.")
             members: dict[str, list[dict[str, str]]] = {}
-            for entry in csv.DictReader(source.read_text("utf-8").splitlines()):
+            for entry in read_csv(source):
                 members.setdefault(entry["member"], []).append(entry)
             first, middle, last = (list(members.values())[index] for index in (0, len(members) // 2, -1))
             shown = [(last, ""), (first, "drawn_"), (middle, "drawn_"), (last, "drawn_")]

@@ -25,9 +25,10 @@ def sweep(folder: Path, launch: Callable[[], None]) -> None:
     if any(folder.glob("*/metrics.json")):
         rank(folder, None, RunFolder(folder).report)
     if failed := sorted(folder.glob(f"{_UNFINISHED}/*")):
+        remedy = f"\nWith output_dir={folder}, the same command goes on with the unfinished ones."
         raise UserError(
-            f"{len(failed)} of the jobs failed. The first is {failed[0].name}: {failed[0].read_text('utf-8')}\n"
-            f"With output_dir={folder}, the same command goes on with the unfinished ones."
+            f"{len(failed)} of the jobs failed. The first is {failed[0].name}: {failed[0].read_text('utf-8')}"
+            + remedy * any(folder.glob("*/run.json"))
         )
     (folder / _UNFINISHED).rmdir()
 
@@ -40,7 +41,11 @@ def run_job(folder: Path, request: Callable[[], Request]) -> None:
         perform(request())
     except Exception as error:
         is_expected = isinstance(error, UserError | OSError)
-        print(f"Error in {folder.name}: {error if is_expected else traceback.format_exc()}", file=sys.stderr)
+        # Among the jobs' output: the sweep ends with the error.
+        print(
+            f"{folder.name} failed: {error}" if is_expected else traceback.format_exc(),
+            file=sys.stdout if is_expected else sys.stderr,
+        )
         mark.write_text(str(error).partition("\n")[0] if is_expected else repr(error), "utf-8", "backslashreplace")
     else:
         mark.unlink()

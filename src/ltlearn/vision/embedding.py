@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from ltlearn.errors import check_integer
 from ltlearn.evaluation.embedding import Embedding
 from ltlearn.runs import Run, RunFolder
 from ltlearn.vision.model import ImageModel
+from ltlearn.vision.rebalancing import features_of
 from ltlearn.vision.retesting import data_of
-from ltlearn.vision.scoring import inference
 
 _PERPLEXITY, _MAX_DIMENSIONS = 30, 50
 
@@ -29,9 +28,8 @@ def embed(
     model = ImageModel.load(RunFolder(run.path).model, trust)
     data, network = data_of(run, model, moved or {}, trust), model.network
     train, test = (split.take(_sample(split.labels, half)) for split in (data.train_split, data.source.test))
-    both, encode = train.join(test), getattr(network, "features", network)
-    with inference(network):
-        features = torch.cat([encode(images) for images, _ in data.in_order(both)]).numpy()
+    both = train.join(test)
+    features = features_of(network, data.in_order(both))[0].numpy()
     if min(features.shape) > _MAX_DIMENSIONS:
         features = PCA(_MAX_DIMENSIONS, random_state=0).fit_transform(features)
     points = TSNE(perplexity=min(_PERPLEXITY, (len(features) - 1) / 3), random_state=0).fit_transform(features)

@@ -52,7 +52,8 @@ def nearest_class_mean(features: Tensor, labels: Tensor, num_classes: int) -> Fo
 
 
 def features_of(network: Any, batches: Iterable[Sequence[Tensor]]) -> tuple[Tensor, Tensor]:
-    """What the network's head is given for each image, and the labels."""
+    """What the network's head is given for each image, and the labels. A network of one piece gives its logits."""
+    encode = getattr(network, "features", network)
     with inference(network) as device:
-        pairs = [(network.features(images.to(device)).cpu(), labels.cpu()) for images, labels in batches]
+        pairs = [(encode(images.to(device)).cpu(), labels.cpu()) for images, labels in batches]
     return torch.cat([features for features, _ in pairs]), torch.cat([labels for _, labels in pairs])

@@ -18,6 +18,7 @@ from ltlearn.vision.data.own_images import OwnImages, label_by_name
 from ltlearn.vision.data.source import Split
 from ltlearn.vision.model import ImageModel, check_trusted, shipped
 from ltlearn.vision.results import record_test
+from ltlearn.vision.stages.assembly import dataset_spec
 
 log = logging.getLogger(__name__)
 _OF_NEW_IMAGES = ("image_dir", "path_column", "label_column", "skip_unreadable")
@@ -25,7 +26,7 @@ _OF_NEW_IMAGES = ("image_dir", "path_column", "label_column", "skip_unreadable")
 
 def data_of(run: Run, model: ImageModel, moved: Mapping[str, Any], trust: Collection[str] = ()) -> LongTailedDataModule:
     """The data that `run` was trained on. `moved` replaces keys of its `dataset`, such as `root`."""
-    spec = {key: value for key, value in run.config["dataset"].items() if key not in ("name", "image_size")}
+    spec = dataset_spec(run.config)
     spec |= {key: value for key, value in moved.items() if value is not None and key in spec}
     check_trusted(spec, {*shipped("ltlearn.vision.data"), *trust})
     data = build("dataset", spec)

@@ -10,8 +10,10 @@ from functools import partial
 import helpers
 import numpy as np
 import pytest
+import scipy.io
 from PIL import Image
 
+import ltlearn
 from ltlearn import UserError
 from ltlearn.vision import CIFAR10LT, CIFAR100LT, SVHNLT, FashionMNISTLT
 from ltlearn.vision.data.loading import load_source
@@ -185,3 +187,20 @@ def test_real_cifar100(real_data):
     assert np.bincount(data.source.test.labels).tolist() == [100] * 100
     assert (data.class_names[0], data.class_names[99]) == ("apple", "worm")
     assert np.allclose(data.source.train.pixels.mean((0, 1, 2)) / 255, [0.5071, 0.4865, 0.4409], atol=1e-4)
+
+
+def test_svhns_extra_split_is_a_pool(tmp_path):
+    write_copy(SVHNLT, helpers.write_svhn, tmp_path / "copy")
+    words = (
+        "experiment=ce",
+        "dataset=svhn_lt",
+        "dataset.root=copy",
+        "dataset.max_per_class=6",
+        "dataset.imbalance_ratio=2",
+    )
+    words += ("model.depth=8", "trainer.max_epochs=1", "recipe.batch_size=8", "unlabeled=extra")
+    with pytest.raises(UserError, match=r"extra_32x32\.mat"):
+        ltlearn.run(*words)
+    pixels = np.random.default_rng(0).integers(256, size=(32, 32, 3, 37), dtype=np.uint8)
+    scipy.io.savemat(tmp_path / "copy/extra_32x32.mat", {"X": pixels, "y": np.arange(37)[:, None] % 10 + 1})
+    assert ltlearn.run(*words).metrics["unlabeled/size"] == 37

@@ -1,12 +1,11 @@
 """Where a run's history goes."""
 
-import csv
 import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ltlearn.runs.atomic import write_csv
+from ltlearn.runs.atomic import read_csv, write_csv
 from ltlearn.runs.folder import Run, RunFolder
 
 
@@ -25,9 +24,8 @@ class CsvLogger(Logger):
 
     def __init__(self, folder: Path) -> None:
         self.file = RunFolder(folder).history
-        lines = self.file.read_text("utf-8").splitlines() if self.file.exists() else []
         self.rows: dict[tuple[str, int], Mapping[str, Any]] = {
-            (row["stage"], int(row["epoch"])): row for row in csv.DictReader(lines)
+            (row["stage"], int(row["epoch"])): row for row in read_csv(self.file)
         }
 
     def log(self, stage: str, epoch: int, values: Mapping[str, Any]) -> None:

@@ -20,11 +20,15 @@ Config = Mapping[str, Any]
 _BATCHING = ("batch_size", "drop_last")
 
 
+def dataset_spec(config: Config) -> dict[str, Any]:
+    """The keys that the data module takes."""
+    return {key: value for key, value in config["dataset"].items() if key not in ("name", "image_size")}
+
+
 def build_data(config: Config) -> LongTailedDataModule:
-    spec = {key: value for key, value in config["dataset"].items() if key not in ("name", "image_size")}
     batching = {key: config["recipe"][key] for key in _BATCHING}
     augment = build("augment", config["augment"])
-    data = call("dataset", factory("dataset", spec), augment=augment, seed=config["seed"], **batching)
+    data = call("dataset", factory("dataset", dataset_spec(config)), augment=augment, seed=config["seed"], **batching)
     data.model_input = _model_input(config)
     data.setup()
     return data
