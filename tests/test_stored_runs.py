@@ -12,22 +12,21 @@ import ltlearn
 from ltlearn.runs import Run
 from ltlearn.vision import DigitsLT
 
-
-@pytest.fixture(
-    autouse=True, params=sorted(Path(__file__).parent.glob("fixtures/format-*")), ids=lambda path: path.name
-)
-def stored(request, tmp_path):
-    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
-def test_the_models_predict_what_they_did():
-    expected = json.loads(Path("probabilities.json").read_bytes())
-    images = ltlearn.load("images").predict_proba(DigitsLT().source.test.pixels[::100])
-    assert np.allclose(images, expected["images"], atol=1e-4)
-    assert np.allclose(ltlearn.load("table").predict_proba("payments.csv")[:20], expected["table"], atol=1e-4)
+@pytest.fixture(params=sorted(FIXTURES.glob("format-*/*/")), ids=lambda path: f"{path.parent.name}/{path.name}")
+def name(request, tmp_path):
+    shutil.copytree(request.param.parent, tmp_path, dirs_exist_ok=True)
+    return request.param.name
 
 
-@pytest.mark.parametrize("name", ["images", "table"])
+def test_a_model_predicts_what_it_did(name):
+    expected = json.loads(Path("probabilities.json").read_bytes())[name]
+    inputs = DigitsLT().source.test.pixels[::100] if name == "images" else "payments.csv"
+    assert np.allclose(ltlearn.load(name).predict_proba(inputs)[:20], expected, atol=1e-4)
+
+
 def test_a_run_is_reprinted_by_its_command_and_reported(name):
     run = Run.open(name)
     assert ltlearn.run(*shlex.split(run.record["command"])[3:]).metrics == run.metrics
@@ -37,6 +36,7 @@ def test_a_run_is_reprinted_by_its_command_and_reported(name):
 
 
 def test_an_unfinished_run_goes_on_from_its_checkpoint():
+    shutil.copytree(FIXTURES / "format-1/images", "images")
     run = Run.open("images")
     for name in ("metrics.json", "stages/fit.safetensors", "checkpoints/fit/epoch-000012.safetensors"):
         Path("images", name).unlink()
