@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_breast_cancer, load_diabetes
+from sklearn.datasets import load_diabetes
 
-from ltlearn.tabular.public import credit_fraud, kdd
+from ltlearn.tabular.public import credit_fraud
 
-# One for each source that the suite lacks, with at least 30 rare rows and five times as many others.
-COMMON_DATASETS = (
-    "cm1 kc1 pc1 flaref hypothyroid kr_vs_k_zero_one_vs_draw led7digit_0_2_4_5_6_7_8_9_vs_1 new_thyroid1 page_blocks0 "
-    "satimage segment0 shuttle_2_vs_5 sylva vowel0 yeast4"
+# One for each source that the suite lacks and that not every model solves. The second list's are made rarer.
+IMBALANCED = (
+    "cm1 kc1 pc1 flaref hypothyroid kr_vs_k_zero_one_vs_draw led7digit_0_2_4_5_6_7_8_9_vs_1 "
+    "page_blocks0 satimage yeast4"
 )
+TO_THIN = "ada australian bupa haberman ionosphere mammographic pima saheart spectf vehicle1 wisconsin"
 # Every regression table there with 300 rows and 20 target values, but for those whose source is in another set.
 REGRESSIONS = (
     "airfoil autoMPG6 baseball boom_bikes ccpp compactiv concrete excitation_current forestfires laser medical_cost "
@@ -33,16 +34,13 @@ def suite(options):
 
 
 def development(options):
-    yield from common_datasets("binary_classification", COMMON_DATASETS)
-    rows, is_benign = load_breast_cancer(return_X_y=True)
-    yield "breast_cancer", *thinned(rows, 1 - is_benign, 30)
+    yield from common_datasets("binary_classification", IMBALANCED)
+    for name, rows, labels in common_datasets("binary_classification", TO_THIN):
+        yield name, *thinned(rows, labels, np.clip((labels == 0).sum() // 10, 30, 150))
     rows, progression = load_diabetes(return_X_y=True)
     yield "diabetes_top_tenth", rows, progression > np.quantile(progression, 0.9)
     table = credit_fraud(options.data_dir / options.credit_fraud)
     yield "credit_fraud", *thinned(table.values, table.labels, 60)
-    for minority in ("r2l", "prb"):
-        table = kdd(options.data_dir / "kddcup99", minority).without_copies()
-        yield f"kdd_dos_vs_{minority}", *thinned(table.values[::5], table.labels[::5], 60)
 
 
 def held_out(_):
@@ -66,6 +64,5 @@ def add_arguments(parser):
 
 
 def thinned(rows, labels, rare_rows):
-    """With few rare rows, these tables are no longer solved by every model."""
     dropped = np.random.default_rng(0).permutation(np.flatnonzero(labels))[rare_rows:]
     return np.delete(rows, dropped, axis=0), np.delete(labels, dropped)

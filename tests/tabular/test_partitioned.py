@@ -78,6 +78,19 @@ def test_a_split_by_time_or_group_leaks_nothing(client):
     assert sum(len(set(cards)) for cards in held["own_card"]) == 300 and all(map(len, held["own_card"]))
 
 
+@pytest.mark.parametrize("learner", ["blend", "knn"])
+def test_files_by_month_with_three_classes_and_a_late_column(client, learner):
+    frame = payments(2400)
+    frame["fraud"] = frame.fraud.mask(frame.amount < 150, "Tiny")
+    Path("parts").mkdir()
+    for number in range(6):
+        rows = frame[400 * number :][:400]
+        rows.drop(columns=["age"] * (number == 0)).to_parquet(f"parts/{number}.parquet")
+    run = on(client, f"learner={learner}", "dataset.time_column=day", "method.n_estimators=2")
+    assert run.metrics["test/size"] == pytest.approx(480, abs=2) and run.metrics["test/aucprc"] > 0.6
+    assert "age" in list(pd.read_csv(run.path / "feature_importance.csv")["column"])
+
+
 def test_copies_and_a_revealing_column_are_found(client):
     frame = payments(1500).drop(columns="day")
     write_parts(pd.concat([frame, frame]).assign(verdict=lambda rows: rows.fraud))

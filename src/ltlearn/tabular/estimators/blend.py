@@ -17,6 +17,8 @@ from ltlearn.tabular.scoring.conversion import to_scorer
 from ltlearn.tabular.scoring.scorers import LogOddsMean, Scorer, score_in_chunks
 
 DOUBT = 0.002
+# Up to this many rare rows, a linear model steadies the kernel and the forest counts half. With more, both fade.
+SCARCE_ROWS = 200
 # Full-grown trees and the kernel see at most this many rows of a class, which bounds their size and time.
 MAX_ROWS_PER_CLASS = 20_000
 MAX_SPARSE_COLUMNS = 2_000
@@ -85,10 +87,13 @@ class BlendClassifier(ScoredClassifier):
             kept = rng.random(len(labels)) < chances
             rows, labels, weights = rows[kept], labels[kept], (weights / chances)[kept]
         forest = seeded_clone(ExtraTreesClassifier(self.n_trees, criterion="entropy"), rng).fit(rows, labels, weights)
+        scarcity = min(1, SCARCE_ROWS / counts.min())
         kernel = fit_kernel_logistic(
-            rows, labels, weights, categorical, forest.feature_importances_, self.n_centres, rng
+            rows, labels, weights, categorical, forest.feature_importances_, self.n_centres, scarcity, rng
         )
-        self._scorer = LogOddsMean([to_scorer(boosted, len(counts)), to_scorer(forest, len(counts)), kernel], DOUBT)
+        parts = [to_scorer(boosted, len(counts)), to_scorer(forest, len(counts)), kernel]
+        shares = np.array([1, 1 - scarcity / 2, 1])
+        self._scorer = LogOddsMean(parts, DOUBT, shares / shares.sum())
 
     def _dense(self, rows: Any) -> np.ndarray:
         rows = rows if self._columns is None else rows[:, self._columns]

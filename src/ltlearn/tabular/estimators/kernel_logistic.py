@@ -16,6 +16,7 @@ GAMMA_TIMES_VARIANCE = 0.6
 INVERSE_PENALTY = 30.0
 MAX_FEATURES = 128
 SHRINKAGE = 0.3
+LINEAR_INVERSE_PENALTY = 0.1
 
 
 def fit_kernel_logistic(
@@ -25,9 +26,10 @@ def fit_kernel_logistic(
     categorical: Sequence[int],
     relevance: np.ndarray,
     n_centres: int,
+    linear_weight: float,
     rng: np.random.Generator,
 ) -> KernelLogistic:
-    """`relevance` weighs the columns. They are features themselves too, so a linear model is always within reach."""
+    """`relevance` weighs the columns. A plain linear model's logits are added, times `linear_weight`."""
     preparation = Preparation.standardising(rows, categorical, BEND)
     preparation = preparation.keeping(
         np.sort(np.argsort(-relevance[preparation.sources], kind="stable")[:MAX_FEATURES])
@@ -43,12 +45,13 @@ def fit_kernel_logistic(
     features = np.hstack([_kernel(points, centres, gamma) @ whitening, points * gamma**0.5], dtype="f4")
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopping early only regularises
         model = LogisticRegression(C=INVERSE_PENALTY).fit(features, labels, weights)
+        linear = LogisticRegression(C=LINEAR_INVERSE_PENALTY).fit(prepared, labels, weights)
     of_kernel, of_columns = np.hsplit(model.coef_, [whitening.shape[1]])
     arrays = {
         "centres": centres,
         "kernel_weights": of_kernel @ whitening.T,
-        "linear_weights": of_columns * gamma**0.5,
-        "intercept": model.intercept_,
+        "linear_weights": of_columns * gamma**0.5 + linear_weight * np.linalg.solve(projection.T, linear.coef_.T).T,
+        "intercept": model.intercept_ + linear_weight * linear.intercept_,
         "projection": projection,
     }
     in_float32 = {name: array.astype("f4") for name, array in arrays.items()}

@@ -155,7 +155,7 @@ class SelfPacedEnsembleClassifier(Ensemble):
 
 
 def _with_scores(part: Part, totals: Totals, scorer: Scorer, labels: list[int], n_jobs: int | None) -> Totals:
-    scores = score_in_chunks(scorer, part.distinct, n_jobs)
+    scores = score_in_chunks(scorer, part.distinct, n_jobs) if len(part.labels) else np.empty((1, 0))
     added = {
         label: scores[min(label, len(scores) - 1)][part.distinct_by_class[label]].astype(float, copy=False)
         for label in labels

@@ -116,7 +116,7 @@ class PartitionedTable:
         return Fitted(self._schema, preparation, method.to_scorer(), method.hardness_bins_)
 
     def scores(self, fitted: Fitted, part: int, n_jobs: int) -> np.ndarray:
-        return _joined(self._pieces[part].map(_scores, fitted=fitted))
+        return _joined(self._pieces[part].map(_scores, fitted=fitted, n_classes=len(self.table.classes)))
 
     def labels(self, part: int) -> np.ndarray:
         return _joined(self._pieces[part].map(attrgetter("labels")))
@@ -180,8 +180,8 @@ def _training_part(piece: Piece, preparation: Preparation | None, n_classes: int
     return Part.of(preparation.transform(piece.matrix) if preparation else piece.matrix, piece.labels, None, n_classes)
 
 
-def _scores(piece: Piece, fitted: Fitted) -> np.ndarray:
-    return fitted.uncalibrated(piece.matrix, n_jobs=1)
+def _scores(piece: Piece, fitted: Fitted, n_classes: int) -> np.ndarray:
+    return fitted.uncalibrated(piece.matrix, n_jobs=1) if len(piece.labels) else np.empty((0, n_classes))
 
 
 def _shared_hashes(piece: Piece, wanted: np.ndarray) -> np.ndarray:

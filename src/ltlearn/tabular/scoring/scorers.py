@@ -121,6 +121,7 @@ class LogOddsMean:
 
     parts: Sequence[Scorer]
     doubt: float
+    weights: np.ndarray | None = None  # table format 1 has none
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         rows = rows.astype(np.float32, copy=False)
@@ -128,7 +129,8 @@ class LogOddsMean:
         odds = each + self.doubt
         if each.shape[1] == 1:
             odds /= 1 + self.doubt - each
-        return from_logits(np.log(odds.prod(0)) / len(each))
+        weights = np.full(len(each), 1 / len(each)) if self.weights is None else self.weights
+        return from_logits(np.einsum("p,pcr->cr", weights, np.log(odds, out=odds)))
 
 
 @dataclass(frozen=True, eq=False)
