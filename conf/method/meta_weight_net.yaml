@@ -1,3 +1,4 @@
 _target_: ltlearn.vision.MetaWeightNetModule
-meta_lr: 1.0e-3
+meta_optimizer: sgd # or adam
+meta_lr: 1.0e-5
 hidden: 100

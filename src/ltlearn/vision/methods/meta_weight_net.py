@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from torch.func import functional_call, jvp
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ltlearn.errors import check_integer, check_number
+from ltlearn.errors import check_choice, check_integer, check_number
 from ltlearn.runs import Metrics
 from ltlearn.runs.atomic import atomic_path, write_csv
 from ltlearn.vision.data.batches import Batch
@@ -64,21 +65,26 @@ class MetaWeightNetModule(ImageMethod):
         loss: nn.Module | None = None,
         recipe: Recipe | None = None,
         sampler: SamplerFactory = MetaSetSampler,
-        meta_lr: float = 1e-3,
+        meta_lr: float = 1e-5,
         hidden: int = 100,
+        meta_optimizer: str | None = "sgd",
     ) -> None:
         super().__init__(network, recipe)
         self.automatic_optimization = False
         self.loss = loss or CrossEntropyLoss()
         self.sampler = sampler
         self.meta_lr = check_number("meta_lr", meta_lr)
+        # Run folders from before this setting have none, and hold Adam's state.
+        self.meta_optimizer = check_choice("meta_optimizer", meta_optimizer or "adam", ("sgd", "adam"))
         self.weight_net = WeightNet(check_integer("hidden", hidden, 1))
 
     def samplers(self, epoch: int) -> Sequence[SamplerFactory]:
         return [ShuffleSampler, self.sampler]
 
     def configure_optimizers(self) -> Any:
-        return self.recipe.optimizer(self.network), torch.optim.Adam(self.weight_net.parameters(), self.meta_lr)
+        sgd = partial(torch.optim.SGD, momentum=0.9, nesterov=True, weight_decay=5e-4)
+        make: Any = sgd if self.meta_optimizer == "sgd" else torch.optim.Adam
+        return self.recipe.optimizer(self.network), make(self.weight_net.parameters(), self.meta_lr)
 
     def training_step(self, batch: Sequence[Batch], batch_idx: int) -> Tensor:
         (images, labels), meta_batch = self.several(batch, 2)
