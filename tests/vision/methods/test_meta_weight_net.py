@@ -83,7 +83,7 @@ def test_it_is_the_published_algorithm():
     _, steps = fit(module, 2, vision.DigitsLT(batch_size=256), precision="64-true")
 
     optimizer = torch.optim.SGD(network.parameters(), momentum=0.9, weight_decay=2e-4)
-    meta_optimizer = torch.optim.Adam(layers.parameters())
+    meta_optimizer = torch.optim.SGD(layers.parameters(), momentum=0.9, nesterov=True, weight_decay=5e-4)
     for _, ((x, y), (meta_x, meta_y)) in steps:
         virtual, batch = copy.deepcopy(network), vision.Batch(x.double(), y)
         losses, now = losses_of(virtual, batch), dict(virtual.named_parameters())

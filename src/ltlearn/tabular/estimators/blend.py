@@ -25,7 +25,7 @@ MAX_SPARSE_COLUMNS = 2_000
 
 
 class BlendClassifier(ScoredClassifier):
-    """The mean log-odds of boosted trees, extremely randomised trees and a kernel logistic regression.
+    """Weighs the log-odds of boosted trees, extremely randomised trees and a kernel logistic regression.
 
     It takes unscaled numbers, NaN, and category codes in the columns `categorical_features`. Of a sparse matrix it
     uses the 2,000 fullest columns.

@@ -117,7 +117,7 @@ class Mean:
 
 @dataclass(frozen=True, eq=False)
 class LogOddsMean:
-    """The geometric mean of the parts' probabilities. `doubt` is added to each, so that no part has a veto."""
+    """A geometric mean of the parts' probabilities. `doubt` is added to each, so that no part has a veto."""
 
     parts: Sequence[Scorer]
     doubt: float
