@@ -21,6 +21,7 @@ RUN = (
     "trainer.max_epochs=5",
     "trainer.precision=32-true",
 )
+COMPILE = torch.compile
 
 
 class Tape(TorchDispatchMode):
@@ -109,6 +110,20 @@ def test_a_compiled_run_resumes_with_or_without_compiling(replays):
 def test_a_step_that_varies_takes_the_plain_path(method, replays):
     run = ltlearn.run(*RUN, *method.split(), "trainer.max_epochs=1", "trainer.compile=true")
     assert not replays and "is not compiled" in (run.path / "run.log").read_text("utf-8")
+
+
+def test_the_backbone_compiles_as_whole_graphs(replays, monkeypatch):
+    graphs = []
+
+    def backend(graph, inputs):
+        graphs.append(graph)
+        return graph.forward
+
+    monkeypatch.setattr(torch, "compile", partial(COMPILE, backend=backend, fullgraph=True))
+    monkeypatch.setattr(whole_step, "WARMUP_STEPS", 1000)
+    words = (*RUN, "experiment=bbn", "trainer.max_epochs=2")
+    assert distance(ltlearn.run(*words, "trainer.compile=true"), ltlearn.run(*words)) < 1e-3
+    assert 2 <= len(graphs) <= 3, "the trunk and the branches, once each however many epochs there are"
 
 
 def test_a_cpu_is_refused():
