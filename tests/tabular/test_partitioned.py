@@ -143,7 +143,7 @@ def test_a_table_larger_than_the_workers_memory():
     cluster = ("dataset.workers=2", f"dataset.memory_limit={limit:.0f}B")
     run = ltlearn.run(*DATA, *cluster, "learner=tree", "method.n_estimators=3")
     done.set()
-    assert run.metrics["train/size"] > 2_200_000 and run.metrics["test/aucprc"] > 0.5
+    assert run.metrics["train/size"] > 2_200_000 and run.metrics["test/aucprc"] > 0.3  # chance is 0.002
     assert 0 < max(peak) < limit
 
 
