@@ -59,7 +59,8 @@ def images_per_second(experiment, epochs=EPOCHS, **limits):
         on_train_end=lambda *_: times.append(time.perf_counter()),
     )
     silent = dict.fromkeys(("logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"), False)
-    pl.Trainer(**trainer_options(config["trainer"]), **silent, **limits, callbacks=[clock]).fit(module, data)
+    options = {key: value for key, value in trainer_options(config["trainer"]).items() if key != "compile"}
+    pl.Trainer(**options, **silent, **limits, callbacks=[clock]).fit(module, data)
     return epochs * IMAGES / (times[1] - times[0])
 
 
