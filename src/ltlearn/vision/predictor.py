@@ -1,6 +1,5 @@
 """A trained network made fast: batch norm folded, batches that fit the cache, and bf16 where it is safe."""
 
-import copy
 import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -14,6 +13,7 @@ from torch import Tensor, nn
 from ltlearn.vision.data.preprocessing import Preprocessing
 from ltlearn.vision.data.workers import ordered_map
 from ltlearn.vision.networks.folding import folded
+from ltlearn.vision.networks.rounding import for_bf16
 from ltlearn.vision.stages.hardware import fastest_precision, reuse_freed_memory
 
 # Below either, a job gains too little from bf16 to give up the last digits for it.
@@ -80,14 +80,7 @@ class Predictor:
 
     @cached_property
     def _bf16(self) -> nn.Module:
-        """Autocast would round the convolutions' weights anew for each batch."""
-        network = copy.deepcopy(self.exact)
-        convolutions = [(name, module) for name, module in network.named_modules() if type(module) is nn.Conv2d]
-        for name, module in convolutions[:1]:
-            network.set_submodule(name, _InFloat32(module))
-        for _, module in convolutions[1:]:
-            module.bfloat16()
-        return network
+        return for_bf16(self.exact)
 
 
 class _Error(NamedTuple):
@@ -120,18 +113,6 @@ def _on_each_core(predict: Callable[[Any], Tensor], batches: Iterator[Any]) -> I
         yield from ordered_map(alone, batches, threads, ahead=2 * threads)
     finally:
         torch.set_num_threads(threads)
-
-
-class _InFloat32(nn.Module):
-    """For the first layer: it is cheap, and rounding the pixels would make half of the whole error."""
-
-    def __init__(self, layer: nn.Module) -> None:
-        super().__init__()
-        self.layer = layer
-
-    def forward(self, images: Tensor) -> Tensor:
-        with torch.autocast(images.device.type, enabled=False):
-            return self.layer(images.float()).bfloat16()
 
 
 def noise(preprocessing: Preprocessing, count: int) -> Tensor:
