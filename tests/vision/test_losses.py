@@ -36,12 +36,19 @@ def balanced_softmax(z, y):
     return -math.log(COUNTS[y] * math.exp(z[y]) / sum(n * math.exp(value) for n, value in zip(COUNTS, z, strict=True)))
 
 
+def smoothed(z, y):
+    return 0.7 * balanced_softmax(z, y) + 0.3 * sum(n * balanced_softmax(z, j) for j, n in enumerate(COUNTS)) / sum(
+        COUNTS
+    )
+
+
 CASES = [
     (vision.CrossEntropyLoss(), focal(0)),
     *((vision.FocalLoss(gamma), focal(gamma)) for gamma in (0, 0.5, 1, 2)),
     *((vision.SigmoidFocalLoss(gamma), sigmoid_focal(gamma)) for gamma in (0, 0.5, 1, 2)),
     (vision.LDAMLoss(COUNTS), ldam),
     (vision.BalancedSoftmaxLoss(COUNTS), balanced_softmax),
+    (vision.SmoothedBalancedSoftmaxLoss(COUNTS, smoothing=0.3), smoothed),
 ]
 LOSSES = [loss for loss, _ in CASES]
 examples = st.tuples(st.lists(st.floats(-8, 8), min_size=10, max_size=10), st.integers(0, 9))

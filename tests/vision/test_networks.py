@@ -4,7 +4,16 @@ import pytest
 import torch
 from torch.nn import functional
 
-from ltlearn.vision import BilateralClassifier, CifarResNet, Classifier, CosineHead, LinearHead
+from ltlearn.config import compose
+from ltlearn.vision import (
+    BilateralClassifier,
+    CifarResNet,
+    Classifier,
+    CosineHead,
+    LinearHead,
+    MirroredClassifier,
+    ShallowNet,
+)
 
 
 def parameters(module):
@@ -58,3 +67,21 @@ def test_the_cosine_head_stays_exact_under_autocast():
 def test_bbn_infers_at_alpha_one_half():
     network, images = BilateralClassifier(CifarResNet(8), 10).eval(), torch.randn(4, 3, 8, 8)
     torch.testing.assert_close(network(images), network.blend(images, images, 0.5))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_the_shallow_stem_loses_nothing_and_starts_with_the_patch_mean(channels):
+    filters = ShallowNet(in_channels=channels).stem.conv.weight.flatten(1)
+    positive, negative = filters.chunk(2)
+    assert torch.allclose(positive @ positive.T, torch.eye(4 * channels), atol=1e-6) and negative.equal(-positive)
+    assert torch.allclose(positive[0], torch.tensor((4 * channels) ** -0.5))
+
+
+def test_mirroring_is_for_evaluation_and_only_where_training_mirrors():
+    torch.manual_seed(0)
+    network, images = MirroredClassifier(ShallowNet(), 5), torch.randn(3, 3, 32, 32)
+    assert network.features(images).equal(network.backbone(images))
+    backbone = network.eval().backbone
+    assert torch.allclose(network.features(images), (backbone(images) + backbone(images.flip(3))) / 2, atol=1e-5)
+    for dataset, mirrors in (("digits_lt", False), ("cifar10_lt", True)):
+        assert compose(["experiment=fast", f"dataset={dataset}"]).config["network"]["mirror"] is mirrors

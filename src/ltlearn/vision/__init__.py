@@ -20,6 +20,7 @@ from ltlearn.vision.losses.class_weights import effective_number_weights, invers
 from ltlearn.vision.losses.contrastive import BalancedContrastiveLoss, SupConLoss
 from ltlearn.vision.losses.focal import FocalLoss, SigmoidFocalLoss
 from ltlearn.vision.losses.range import RangeLoss
+from ltlearn.vision.losses.smoothed import SmoothedBalancedSoftmaxLoss
 from ltlearn.vision.losses.softmax import BalancedSoftmaxLoss, CrossEntropyLoss, LDAMLoss
 from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.methods.bbn import BBNModule
@@ -35,11 +36,14 @@ from ltlearn.vision.methods.rotation import SSPRotationModule
 from ltlearn.vision.methods.semisup import SemiSupModule
 from ltlearn.vision.methods.supcon import SupConModule
 from ltlearn.vision.mixing import Mixup
+from ltlearn.vision.muon import MuonRecipe
 from ltlearn.vision.networks.classifier import BilateralClassifier, Classifier
 from ltlearn.vision.networks.ftl import FilteredClassifier
 from ltlearn.vision.networks.heads import CosineHead, FoldedHead, LinearHead
+from ltlearn.vision.networks.mirrored import MirroredClassifier
 from ltlearn.vision.networks.oltr import MemoryClassifier, SquashedCosineHead
 from ltlearn.vision.networks.resnet import CifarResNet
+from ltlearn.vision.networks.shallow import ShallowNet
 from ltlearn.vision.networks.timm_backbone import TimmBackbone
 from ltlearn.vision.open_set import open_set_metrics, predict_or_reject
 from ltlearn.vision.pseudo_labels import pseudo_label
@@ -82,8 +86,10 @@ __all__ = [
     "MemoryClassifier",
     "MetaSetSampler",
     "MetaWeightNetModule",
+    "MirroredClassifier",
     "Mixup",
     "MoCoModule",
+    "MuonRecipe",
     "OLTRModule",
     "OwnImages",
     "PerSampleLoss",
@@ -95,8 +101,10 @@ __all__ = [
     "ReversedSampler",
     "SSPRotationModule",
     "SemiSupModule",
+    "ShallowNet",
     "ShuffleSampler",
     "SigmoidFocalLoss",
+    "SmoothedBalancedSoftmaxLoss",
     "SquashedCosineHead",
     "SupConLoss",
     "SupConModule",

@@ -18,6 +18,8 @@ import ltlearn
 from ltlearn import UserError
 from ltlearn.vision import CifarResNet, Classifier, DigitsLT, TimmBackbone
 from ltlearn.vision.networks.folding import folded
+from ltlearn.vision.networks.rounding import for_bf16
+from ltlearn.vision.stages.hardware import fastest_precision
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +128,18 @@ def test_folding_removes_batch_norm_and_changes_nothing(backbone):
     assert torch.allclose(quick(images), network.eval()(images), atol=1e-3)
 
 
+@pytest.mark.skipif(fastest_precision(torch.device("cpu")) == "32-true", reason="this CPU has no bf16")
+@pytest.mark.parametrize("name", ["test_resnet", "test_efficientnet", "test_convnext", "test_vit", "test_mambaout"])
+def test_packed_weights_compute_the_same_in_batches_of_any_size(name):
+    torch.manual_seed(0)
+    images = torch.randn(5, 3, 64, 64)
+    exact = folded(Classifier(TimmBackbone(name, False, 64), 5), images[:1])
+    rounded, expected = for_bf16(exact), exact(images)
+    with torch.autocast("cpu"):
+        found = torch.cat([rounded(images[:4]), rounded(images[4:])])
+    assert 0 < (found - expected).norm() < 0.03 * expected.norm()
+
+
 def prepared(file, settings):
     """As the description beside the ONNX file says, with Pillow alone."""
     image, (side, _), (crop, _) = Image.open(file).convert(settings["mode"]), settings["resize"], settings["crop"]
@@ -136,7 +150,7 @@ def prepared(file, settings):
     return ((pixels - settings["mean"]) / settings["std"]).transpose(2, 0, 1).astype("f4")
 
 
-@pytest.mark.parametrize("experiment", ["bbn", "ldam_drw"])
+@pytest.mark.parametrize("experiment", ["bbn", "ldam_drw", "fast"])
 def test_the_onnx_file_predicts_the_same(experiment):
     files = list(write_photos())
     run = train(experiment=experiment)

@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.ShallowNet
+widths: [32, 96, 256]
