@@ -14,7 +14,7 @@ from ltlearn.tabular.estimators.base import ScoredClassifier
 from ltlearn.tabular.estimators.kernel_logistic import fit_kernel_logistic
 from ltlearn.tabular.estimators.members import seeded_clone, with_categories
 from ltlearn.tabular.scoring.conversion import to_scorer
-from ltlearn.tabular.scoring.scorers import LogOddsMean, Scorer, score_in_chunks
+from ltlearn.tabular.scoring.scorers import LogOddsMean, Scorer, one_blas_thread, score_in_chunks
 
 DOUBT = 0.002
 # Up to this many rare rows, a linear model steadies the kernel and the forest counts half. With more, both fade.
@@ -88,9 +88,10 @@ class BlendClassifier(ScoredClassifier):
             rows, labels, weights = rows[kept], labels[kept], (weights / chances)[kept]
         forest = seeded_clone(ExtraTreesClassifier(self.n_trees, criterion="entropy"), rng).fit(rows, labels, weights)
         scarcity = min(1, SCARCE_ROWS / counts.min())
-        kernel = fit_kernel_logistic(
-            rows, labels, weights, categorical, forest.feature_importances_, self.n_centres, scarcity, rng
-        )
+        with one_blas_thread():  # NumPy's and SciPy's pools would spin against each other, at twice the time
+            kernel = fit_kernel_logistic(
+                rows, labels, weights, categorical, forest.feature_importances_, self.n_centres, scarcity, rng
+            )
         parts = [to_scorer(boosted, len(counts)), to_scorer(forest, len(counts)), kernel]
         shares = np.array([1, 1 - scarcity / 2, 1])
         self._scorer = LogOddsMean(parts, DOUBT, shares / shares.sum())

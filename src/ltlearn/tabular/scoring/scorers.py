@@ -5,6 +5,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Protocol
@@ -33,9 +34,13 @@ def score_in_chunks(scorer: Scorer, rows: Any, n_jobs: int | None = None) -> np.
         return scorer.scores(rows)
     by_position = getattr(rows, "iloc", rows)
     starts, threads = range(0, count, step), effective_n_jobs(n_jobs)
-    with ThreadPoolExecutor(threads) as pool, _libraries().limit(limits=1 if threads > 1 else None, user_api="blas"):
+    with ThreadPoolExecutor(threads) as pool, one_blas_thread() if threads > 1 else nullcontext():
         each = pool.map if threads > 1 else map
         return np.hstack(list(each(lambda start: scorer.scores(by_position[start : start + step]), starts)))
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 _libraries = cache(ThreadpoolController)  # finding them takes longer than scoring a small table
