@@ -23,9 +23,9 @@ from ltlearn.runs.atomic import write_json
 from ltlearn.runs.environment import describe_environment
 from ltlearn.vision import LongTailedDataModule
 from ltlearn.vision.data.source import Source, Split
+from ltlearn.vision.hardware import reuse_freed_memory
 from ltlearn.vision.model import NETWORK_PARTS, build_network
 from ltlearn.vision.stages.assembly import build_method
-from ltlearn.vision.stages.hardware import reuse_freed_memory
 from ltlearn.vision.stages.training import trainer_options
 
 EXPERIMENTS = (

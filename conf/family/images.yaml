@@ -10,6 +10,7 @@ defaults:
   - /loss: ce
   - /sampler: shuffle
   - /method: loss_reweight
+  - /averaging: none
   - /pretrain: none
   - /unlabeled: none
   - /rebalance: none
@@ -25,3 +26,4 @@ dataset:
   split_seed: 0
 evaluation:
   best_test_epoch: false
+  validate_every: null # so many epochs, and after the last; null is after each

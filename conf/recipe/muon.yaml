@@ -1,4 +1,4 @@
-# Muon for the hidden layers, and SGD for the rest. It learns in far fewer epochs than SGD alone.
+# Muon for the hidden layers, and SGD for the rest.
 defaults:
   - ldam
   - _self_

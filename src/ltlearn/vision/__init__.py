@@ -1,5 +1,6 @@
 """Long-tailed image classification. Every part also works in your own Lightning or PyTorch code."""
 
+from ltlearn.vision.averaging import WeightAverage
 from ltlearn.vision.data.augment import CropFlip
 from ltlearn.vision.data.autoaugment import AutoAugment
 from ltlearn.vision.data.batches import Batch, View
@@ -27,6 +28,7 @@ from ltlearn.vision.methods.bbn import BBNModule
 from ltlearn.vision.methods.bcl import BCLModule
 from ltlearn.vision.methods.frozen import FrozenBackboneModule
 from ltlearn.vision.methods.ftl import FTLModule
+from ltlearn.vision.methods.label_augmentation import LabelAugmentationModule
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
 from ltlearn.vision.methods.meta_weight_net import MetaSetSampler, MetaWeightNetModule
 from ltlearn.vision.methods.moco import MoCoModule
@@ -45,6 +47,7 @@ from ltlearn.vision.networks.oltr import MemoryClassifier, SquashedCosineHead
 from ltlearn.vision.networks.resnet import CifarResNet
 from ltlearn.vision.networks.shallow import ShallowNet
 from ltlearn.vision.networks.timm_backbone import TimmBackbone
+from ltlearn.vision.networks.turned import TurnedClassifier
 from ltlearn.vision.open_set import open_set_metrics, predict_or_reject
 from ltlearn.vision.pseudo_labels import pseudo_label
 from ltlearn.vision.recipe import Recipe
@@ -80,6 +83,7 @@ __all__ = [
     "ImageMethod",
     "ImageNetLT",
     "LDAMLoss",
+    "LabelAugmentationModule",
     "LinearHead",
     "LongTailedDataModule",
     "LossReweightModule",
@@ -109,7 +113,9 @@ __all__ = [
     "SupConLoss",
     "SupConModule",
     "TimmBackbone",
+    "TurnedClassifier",
     "View",
+    "WeightAverage",
     "effective_number_weights",
     "inverse_frequency_weights",
     "open_set_metrics",

@@ -1,4 +1,4 @@
-"""Mixup (Zhang et al., ICLR 2018) and Manifold Mixup (Verma et al., ICML 2019), for any loss."""
+"""Mixup (Zhang et al. 2018), Manifold Mixup (Verma et al. 2019) and CutMix (Yun et al. 2019), for any loss."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from ltlearn.vision.data.samplers import SamplerFactory
 
 # For each label that a row of logits answers to: its share of the loss, and its images' positions in the batch.
 Shares = list[tuple[float, Tensor | slice]]
+_ON_PIXELS = ("images", "patch")
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class Mixup:
     """Blends each image with a partner, in one proportion per batch drawn from Beta(alpha, alpha).
 
     Each step blends at one of `layers`, drawn evenly: `images`, `features` (the head's input), or the output of
-    a part of the network, such as `backbone.blocks.4`. Partners come from the same batch, or else from `sampler`.
+    a part of the network, such as `backbone.blocks.4`. `patch` pastes in a box of the partner, as CutMix does.
+    Partners come from the same batch, or else from `sampler`.
     """
 
     alpha: float = 1.0
@@ -31,8 +33,12 @@ class Mixup:
         if isinstance(self.layers, str) or not isinstance(self.layers, Sequence) or not self.layers:
             raise UserError(f"layers must be a list such as [images,features], not {self.layers!r}.")
 
+    @property
+    def blends_activations(self) -> bool:
+        return any(layer not in _ON_PIXELS for layer in self.layers)
+
     def check(self, network: Any) -> None:
-        known = ["images", *(["features"] if hasattr(network, "features") else [])]
+        known = [*_ON_PIXELS, *(["features"] if hasattr(network, "features") else [])]
         known += [name for name, _ in network.named_modules() if name]
         if unknown := [layer for layer in self.layers if layer not in known]:
             outer = [name for name in known if name.count(".") <= 2][:12]
@@ -49,8 +55,19 @@ class Mixup:
         else:
             own, partners = slice(None), torch.randperm(len(images)).to(images.device)
         layer = self.layers[int(torch.randint(len(self.layers), ()))]
-        logits = _forward(network, images, layer, lambda values: torch.lerp(values[partners], values[own], share))
+        if layer == "patch":
+            box = _box(*images.shape[2:], area=1 - share)
+            share = 1 - float(box.float().mean())
+            logits = network(torch.where(box.to(images.device), images[partners], images[own]))
+        else:
+            logits = _forward(network, images, layer, lambda values: torch.lerp(values[partners], values[own], share))
         return logits, [(share, own), (1 - share, partners)]
+
+
+def _box(height: int, width: int, area: float) -> Tensor:
+    """An (H, W) mask of a box with a random centre. The edges of the image may cut it down."""
+    rows, columns = ((torch.arange(side) + 0.5) / side - torch.rand(()) for side in (height, width))
+    return (rows.abs() < area**0.5 / 2)[:, None] & (columns.abs() < area**0.5 / 2)
 
 
 def _forward(network: Any, images: Tensor, layer: str, blend: Callable[[Tensor], Tensor]) -> Tensor:

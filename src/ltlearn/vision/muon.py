@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from ltlearn.errors import check_integer, check_number
+from ltlearn.vision.hardware import fastest_precision
 from ltlearn.vision.recipe import Recipe
-from ltlearn.vision.stages.hardware import fastest_precision
 
 # The authors' quintic. It lifts small singular values quickly, and leaves all between about 0.7 and 1.2.
 _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315

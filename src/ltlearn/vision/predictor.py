@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from ltlearn.vision.data.preprocessing import Preprocessing
 from ltlearn.vision.data.workers import ordered_map
+from ltlearn.vision.hardware import fastest_precision, reuse_freed_memory
 from ltlearn.vision.networks.folding import folded
 from ltlearn.vision.networks.rounding import for_bf16
-from ltlearn.vision.stages.hardware import fastest_precision, reuse_freed_memory
 
 # Below either, a job gains too little from bf16 to give up the last digits for it.
 MIN_IMAGES, MIN_PIXELS = 256, 2**21

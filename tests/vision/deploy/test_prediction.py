@@ -17,9 +17,9 @@ from torch import nn
 import ltlearn
 from ltlearn import UserError
 from ltlearn.vision import CifarResNet, Classifier, DigitsLT, TimmBackbone
+from ltlearn.vision.hardware import fastest_precision
 from ltlearn.vision.networks.folding import folded
 from ltlearn.vision.networks.rounding import for_bf16
-from ltlearn.vision.stages.hardware import fastest_precision
 
 
 @pytest.fixture(scope="module")

@@ -28,6 +28,7 @@ class ImageMethod(pl.LightningModule):
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.recipe = recipe or Recipe()
+        self.averaging: pl.Callback | None = None
         self._tallies: list[TallyMetric] = []
 
     def forward(self, images: Tensor) -> Tensor:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from scipy.fft import dctn
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -23,6 +22,8 @@ class Whitening(nn.Module):
     """
 
     def __init__(self, in_channels: int) -> None:
+        from scipy.fft import dctn
+
         super().__init__()
         size = in_channels * _PATCH**2
         transform = dctn(np.eye(size).reshape(size, in_channels, _PATCH, _PATCH), axes=(1, 2, 3), norm="ortho")

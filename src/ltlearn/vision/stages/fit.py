@@ -6,7 +6,8 @@ from typing import Any
 
 from torch import nn
 
-from ltlearn.errors import check_flag
+from ltlearn.building import build
+from ltlearn.errors import check_flag, check_integer
 from ltlearn.runs import Metrics
 from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.model import NETWORK_PARTS, build_network
@@ -25,14 +26,18 @@ class Fit:
         config, data = given.config, given.data
         given.seed_weights()
         module = build_method(config, new_network(given), data)
-        monitors = []
+        module.averaging = build("averaging", config.get("averaging"))
+        monitors, epochs = [], config["trainer"]["max_epochs"]
         if data.has_validation:
             validate = partial(evaluate, "val", data, data.val_dataloader)
-            monitors.append(BestEpoch("val", "balanced_accuracy", validate, keep_weights=True))
+            every = config["evaluation"].get("validate_every")
+            every = 1 if every is None else check_integer("evaluation.validate_every", every, 1)
+            scored = {*range(every, epochs, every), epochs}
+            monitors.append(BestEpoch("val", "balanced_accuracy", validate, keep_weights=True, epochs=scored))
         if check_flag("evaluation.best_test_epoch", config["evaluation"]["best_test_epoch"]):
             test = partial(evaluate, "selected_on_test", data, data.test_dataloader)
             monitors.append(BestEpoch("selected_on_test", "accuracy", test, keep_weights=False))
-        workshop.train(self.name, given.settings("rebalance"), module, data, config["trainer"]["max_epochs"], monitors)
+        workshop.train(self.name, given.settings("rebalance"), module, data, epochs, monitors)
         return replace(given, module=module, network=module.network)
 
 

@@ -1,6 +1,6 @@
-"""Scoring a split after every epoch, and remembering the best one."""
+"""Scoring a split after every epoch, or after some, and remembering the best one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from torch import nn
@@ -12,14 +12,21 @@ class BestEpoch:
     """`evaluate` gives metrics named `<split>/...`; the highest `criterion` wins, and the later epoch on a tie."""
 
     def __init__(
-        self, split: str, criterion: str, evaluate: Callable[[nn.Module], Metrics], keep_weights: bool
+        self,
+        split: str,
+        criterion: str,
+        evaluate: Callable[[nn.Module], Metrics],
+        keep_weights: bool,
+        epochs: Container[int] | None = None,
     ) -> None:
         self.split, self.key = split, f"{split}/{criterion}"
-        self.evaluate, self.keep_weights = evaluate, keep_weights
+        self.evaluate, self.keep_weights, self.epochs = evaluate, keep_weights, epochs
         self.metrics: dict[str, Any] = {}
         self.weights: dict[str, Any] = {}
 
     def observe(self, network: nn.Module, epoch: int) -> Metrics:
+        if self.epochs is not None and epoch not in self.epochs:
+            return {}
         metrics = self.evaluate(network)
         if not self.metrics or metrics[self.key] >= self.metrics[self.key]:
             self.metrics = {f"{self.split}/epoch": epoch, **metrics}

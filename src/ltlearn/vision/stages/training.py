@@ -18,9 +18,10 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from ltlearn.errors import UserError, check_flag, check_integer
 from ltlearn.runs.loggers import Logger
 from ltlearn.vision.data.datamodule import LongTailedDataModule
+from ltlearn.vision.hardware import fastest_precision, reuse_freed_memory
+from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.ranks import is_first, of_first
 from ltlearn.vision.stages.checkpoints import EpochCheckpoints, SafetensorsIO
-from ltlearn.vision.stages.hardware import fastest_precision, reuse_freed_memory
 from ltlearn.vision.stages.history import History, Monitor
 from ltlearn.vision.stages.progress import StageProgress
 from ltlearn.vision.stages.whole_step import check_compilable, whole_steps
@@ -66,7 +67,7 @@ def trainer_options(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def train_stage(
     name: str,
-    module: pl.LightningModule,
+    module: ImageMethod,
     data: LongTailedDataModule,
     options: Mapping[str, Any],
     checkpoints_folder: Path,
@@ -77,10 +78,11 @@ def train_stage(
     reuse_freed_memory()
     history = History(name, data.seed, loggers, monitors)
     progress, checkpoints = StageProgress(history), EpochCheckpoints(checkpoints_folder / name)
+    averaging = [module.averaging] if module.averaging else []
     if latest := of_first(checkpoints.latest() if is_first() else None):
         log.info("Resuming from %s", latest)
     with _quiet_lightning():
-        trainer = _trainer(options, callbacks=[history, progress], plugins=[SafetensorsIO()])
+        trainer = _trainer(options, callbacks=[history, progress, *averaging], plugins=[SafetensorsIO()])
         trainer.callbacks.append(checkpoints)  # type: ignore[attr-defined]
         try:
             with _ordinary_signals(trainer), whole_steps(module, trainer) if options.get("compile") else nullcontext():

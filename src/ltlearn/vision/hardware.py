@@ -2,12 +2,14 @@
 
 import ctypes
 import platform
+from functools import cache
 
 import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
+@cache
 def fastest_precision(device: torch.device) -> str:
     """bf16 only where it is native: emulated, it is slower than float32."""
     if device.type == "cuda":

@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.WeightAverage
+window: 0.02 # a fraction of the run

@@ -1,0 +1,1 @@
+# The last weights are the model.

@@ -1,0 +1,3 @@
+_target_: ltlearn.vision.Mixup
+alpha: 1.0
+layers: [patch]
