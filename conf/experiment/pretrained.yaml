@@ -1,8 +1,9 @@
 # @package _global_
 # A frozen pretrained backbone, and a cosine head that starts at the class means and learns a logit-adjusted loss.
 defaults:
-  - override /model: dinov2_small
+  - override /model: ${frozen_model}
   - override /method: frozen
+  - override /network: whitened
   - override /head: cosine
   - override /loss: balanced_softmax
   - override /recipe: head_only

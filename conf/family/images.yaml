@@ -4,6 +4,7 @@ defaults:
   # An experiment names its paper's recipe for each scale in these two slots, and the family takes one.
   - optional /small_recipe: ldam
   - optional /large_recipe: kang
+  - optional /frozen_model: dinov2_small # the backbone of experiment=pretrained
   - /trainer: default
   - /head: linear
   - /network: classifier

@@ -13,11 +13,14 @@ from ltlearn.errors import UserError
 from ltlearn.vision.data.batches import OrderedBatches
 from ltlearn.vision.data.samplers import SamplerFactory
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
+from ltlearn.vision.networks.rounding import for_bf16
+from ltlearn.vision.networks.whitened import WhitenedClassifier
 from ltlearn.vision.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
 _LINE_SECONDS = 10
+_LEARNT = ("network.head.", "network.whitener.")
 
 
 class FrozenBackboneModule(LossReweightModule):
@@ -40,15 +43,22 @@ class FrozenBackboneModule(LossReweightModule):
 
     def encode_once(self, batches: OrderedBatches) -> Tensor:
         """Our DataModules call this, and then give batches of these features in place of images."""
-        self.network.eval()
+        network = self.network.eval()
+        whitens = isinstance(network, WhitenedClassifier)
+        if self.trainer.precision == "bf16-mixed":
+            network = for_bf16(network)
+        encode = network.backbone if whitens else network.features
         features, shown_at = [], time.monotonic()
         with torch.no_grad(), self.trainer.precision_plugin.forward_context():
             for images, _ in batches:
-                features.append(self.network.features(images).float())
+                features.append(encode(images).float())
                 if time.monotonic() - shown_at > _LINE_SECONDS:
                     log.info(f"The backbone has seen {sum(map(len, features)):,} of {len(batches.labels):,} images.")
                     shown_at = time.monotonic()
         joined = torch.cat(features)
+        if whitens:
+            self.network.whitener.fit(joined, batches.labels)
+            joined = self.network.whitener(joined)
         sums = torch.zeros_like(self.network.head.weight).index_add_(0, batches.labels, functional.normalize(joined))
         self._means = functional.normalize(sums)
         return joined
@@ -66,7 +76,7 @@ class FrozenBackboneModule(LossReweightModule):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         """The backbone never changes, and writing it would take longer than the epoch."""
         state = checkpoint["state_dict"]
-        checkpoint["state_dict"] = {name: value for name, value in state.items() if name.startswith("network.head.")}
+        checkpoint["state_dict"] = {name: value for name, value in state.items() if name.startswith(_LEARNT)}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["state_dict"] = self.state_dict() | checkpoint["state_dict"]
