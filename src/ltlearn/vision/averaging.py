@@ -36,8 +36,15 @@ class WeightAverage(pl.Callback):
         self._steps += 1
         memory = max(1.0, self.window * module.epochs * trainer.num_training_batches)
         torch._foreach_lerp_(self._spare, self._tracked(), 1 / min(self._steps, memory))
-        if batch_idx + 1 == trainer.num_training_batches:
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
+        self._swap()
+
+    def on_validation_start(self, trainer: pl.Trainer, module: Any) -> None:
+        if trainer.state.fn == "fit" and not trainer.sanity_checking:  # Lightning validates inside the epoch
             self._swap()
+
+    on_validation_end = on_validation_start
 
     def state_dict(self) -> dict[str, Any]:
         return {"spare": self._spare, "steps": self._steps}

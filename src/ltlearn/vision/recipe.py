@@ -41,7 +41,7 @@ class Recipe:
             check_flag(name, getattr(self, name))
         if self.warmup_stairs is not None:
             check_integer("warmup_stairs", self.warmup_stairs, 1)
-        check_choice("schedule", self.schedule, ("step", "cosine"))
+        check_choice("schedule", self.schedule, ("step", "cosine", "linear"))
         if not isinstance(self.milestones, Sequence):
             raise UserError(f"milestones must be a list such as [0.8,0.9], not {self.milestones!r}.")
         for milestone in self.milestones:
@@ -76,7 +76,7 @@ class Recipe:
             decay = self.gamma ** sum(elapsed >= max(1, epoch_at(at, epochs)) for at in self.milestones)
         else:
             decayed = max(0.0, progress - self.warmup) / max(1 - self.warmup, 1e-12)
-            decay = (1 + math.cos(math.pi * decayed)) / 2
+            decay = 1 - decayed if self.schedule == "linear" else (1 + math.cos(math.pi * decayed)) / 2
         warmed = min(1.0, progress / self.warmup) if self.warmup else 1.0
         if self.warmup_stairs:
             warmed = math.floor(warmed * self.warmup_stairs + 1e-9) / self.warmup_stairs

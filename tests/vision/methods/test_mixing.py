@@ -84,3 +84,18 @@ def test_a_layer_that_does_not_run_once_is_refused():
     net.spare = torch.nn.ReLU()
     with pytest.raises(UserError, match="runs 0 times"):
         vision.Mixup(layers=["spare"])(net, images())
+
+
+@pytest.mark.parametrize("sampler", [None, vision.ReversedSampler])
+def test_cutmix_pastes_one_box_and_gives_each_label_its_area(sampler):
+    torch.manual_seed(0)
+    plain, pasted_shares = torch.arange(6.0).view(6, 1, 1, 1).expand(6, 3, 20, 30), []
+    for _ in range(300):
+        mixed, ((share, own), (rest, partners)) = vision.Mixup(layers=["patch"], sampler=sampler)(lambda x: x, plain)
+        torch.testing.assert_close(mixed.mean((1, 2, 3)), (share * plain[own] + rest * plain[partners])[:, 0, 0, 0])
+        assert ((mixed == plain[own]) | (mixed == plain[partners])).all()
+        box = (mixed != plain[own]).any(0)[0]
+        assert box.equal(box.any(1)[:, None] & box.any(0))
+        pasted_shares.append(rest)
+    # A box of side s with an even centre keeps s - s²/4 of each axis, and s² is even on [0, 1].
+    assert sum(pasted_shares) / 300 == pytest.approx(1 / 2 - 1 / 5 + 1 / 48, abs=0.03)

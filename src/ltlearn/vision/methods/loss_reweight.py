@@ -73,9 +73,14 @@ class LossReweightModule(ImageMethod):
             return batch
         return [torch.cat(field) for field in zip(*self.several(batch, 2), strict=True)]
 
+    def mixed(self, images: Tensor) -> tuple[Tensor, Shares]:
+        return self.mixing(self.network, images) if self.mixing else (self(images), _UNMIXED)
+
     def weighted_loss(self, images: Tensor, labels: Tensor, image_weights: Tensor | None = None) -> Tensor:
+        return self.loss_of(*self.mixed(images), labels, image_weights)
+
+    def loss_of(self, logits: Tensor, shares: Shares, labels: Tensor, image_weights: Tensor | None) -> Tensor:
         """`image_weights` multiply the class weights. A blend's two labels each keep their own weight."""
-        logits, shares = self.mixing(self.network, images) if self.mixing else (self(images), _UNMIXED)
         weights = image_weights
         if self.class_weights is not None and self.rebalances(self.current_epoch):
             weights = self.class_weights[labels] * (1 if weights is None else weights)

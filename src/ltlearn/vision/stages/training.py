@@ -82,7 +82,7 @@ def train_stage(
     if latest := of_first(checkpoints.latest() if is_first() else None):
         log.info("Resuming from %s", latest)
     with _quiet_lightning():
-        trainer = _trainer(options, callbacks=[history, progress, *averaging], plugins=[SafetensorsIO()])
+        trainer = _trainer(options, callbacks=[*averaging, history, progress], plugins=[SafetensorsIO()])
         trainer.callbacks.append(checkpoints)  # type: ignore[attr-defined]
         try:
             with _ordinary_signals(trainer), whole_steps(module, trainer) if options.get("compile") else nullcontext():
