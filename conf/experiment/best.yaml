@@ -21,4 +21,4 @@ recipe:
   muon_weight_decay: 0.1
   muon_steps: 5
 trainer:
-  max_epochs: 120
+  max_epochs: 100

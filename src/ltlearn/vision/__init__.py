@@ -29,7 +29,6 @@ from ltlearn.vision.methods.bcl import BCLModule
 from ltlearn.vision.methods.experts import ExpertsModule
 from ltlearn.vision.methods.frozen import FrozenBackboneModule
 from ltlearn.vision.methods.ftl import FTLModule
-from ltlearn.vision.methods.label_augmentation import LabelAugmentationModule
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
 from ltlearn.vision.methods.meta_weight_net import MetaSetSampler, MetaWeightNetModule
 from ltlearn.vision.methods.moco import MoCoModule
@@ -49,7 +48,6 @@ from ltlearn.vision.networks.oltr import MemoryClassifier, SquashedCosineHead
 from ltlearn.vision.networks.resnet import CifarResNet
 from ltlearn.vision.networks.shallow import ShallowNet
 from ltlearn.vision.networks.timm_backbone import TimmBackbone
-from ltlearn.vision.networks.turned import TurnedClassifier
 from ltlearn.vision.networks.whitened import WhitenedClassifier
 from ltlearn.vision.open_set import open_set_metrics, predict_or_reject
 from ltlearn.vision.pseudo_labels import pseudo_label
@@ -88,7 +86,6 @@ __all__ = [
     "ImageMethod",
     "ImageNetLT",
     "LDAMLoss",
-    "LabelAugmentationModule",
     "LinearHead",
     "LongTailedDataModule",
     "LossReweightModule",
@@ -118,7 +115,6 @@ __all__ = [
     "SupConLoss",
     "SupConModule",
     "TimmBackbone",
-    "TurnedClassifier",
     "View",
     "WeightAverage",
     "WhitenedClassifier",

@@ -12,7 +12,6 @@ from ltlearn.vision.data.samplers import SamplerFactory
 
 # For each label that a row of logits answers to: its share of the loss, and its images' positions in the batch.
 Shares = list[tuple[float, Tensor | slice]]
-_ON_PIXELS = ("images", "patch")
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,8 @@ class Mixup:
         if isinstance(self.layers, str) or not isinstance(self.layers, Sequence) or not self.layers:
             raise UserError(f"layers must be a list such as [images,features], not {self.layers!r}.")
 
-    @property
-    def blends_activations(self) -> bool:
-        return any(layer not in _ON_PIXELS for layer in self.layers)
-
     def check(self, network: Any) -> None:
-        known = [*_ON_PIXELS, *(["features"] if hasattr(network, "features") else [])]
+        known = ["images", "patch", *(["features"] if hasattr(network, "features") else [])]
         known += [name for name, _ in network.named_modules() if name]
         if unknown := [layer for layer in self.layers if layer not in known]:
             outer = [name for name in known if name.count(".") <= 2][:12]
