@@ -5,3 +5,4 @@ defaults:
 
 method:
   _target_: ltlearn.vision.ExpertsModule
+  distillation: null

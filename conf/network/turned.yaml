@@ -1,0 +1,5 @@
+defaults:
+  - mirrored
+  - _self_
+
+_target_: ltlearn.vision.TurnedClassifier
