@@ -9,8 +9,6 @@ defaults:
   - override /augment: autoaugment
   - override /recipe: muon
 
-augment:
-  cutout: 12
 loss:
   tau: 1.1
   smoothing: 0.1
@@ -18,7 +16,7 @@ recipe:
   schedule: linear
   muon_lr: 0.03
   muon_momentum: 0.9
-  muon_weight_decay: 0.1
+  muon_weight_decay: 0.05
   muon_steps: 5
 trainer:
-  max_epochs: 100
+  max_epochs: 180

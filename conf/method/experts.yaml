@@ -5,4 +5,3 @@ defaults:
 
 method:
   _target_: ltlearn.vision.ExpertsModule
-  distillation: null

@@ -54,6 +54,18 @@ def test_the_average_is_validated_and_saved_and_leaves_training_alone(experiment
     assert hits.mean() == averaged.metrics["val/accuracy"]
 
 
+def test_a_users_own_trainer_validates_the_average():
+    class Validated(pl.Callback):
+        def on_validation_batch_end(self, trainer, module, *_):
+            self.state = copy.deepcopy(module.network.state_dict())
+
+    module, seen = vision.LossReweightModule(vision.Classifier(backbone(), 10)), Validated()
+    fit(module, 3, vision.DigitsLT(val_per_class=10), callbacks=[vision.WeightAverage(1.0), seen, steps := EveryStep()])
+    mean = torch.stack([state["head.weight"] for state in steps.states]).mean(0)
+    for state in (seen.state, module.network.state_dict()):
+        torch.testing.assert_close(state["head.weight"], mean)
+
+
 def test_a_window_is_a_fraction():
     with pytest.raises(UserError, match="window"):
         ltlearn.run(*QUICK, "averaging=ema", "averaging.window=5")

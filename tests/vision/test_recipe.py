@@ -38,6 +38,11 @@ def test_cui_warms_up_from_zero_and_spares_the_bias():
     assert spared["params"] == [network.head.bias] and (decayed["weight_decay"], spared["weight_decay"]) == (2e-4, 0)
 
 
+def test_linear():
+    recipe = Recipe(schedule="linear", warmup=0.2, warmup_start=0, warmup_stairs=None)
+    assert [recipe.rate(elapsed, 10) for elapsed in (0, 1, 2, 4, 10)] == pytest.approx([0, 0.05, 0.1, 0.075, 0])
+
+
 def test_cosine():
     recipe = recipe_of("experiment=balanced_softmax", "recipe=balanced_softmax")
     rates = [recipe.rate(step, 13_000) for step in (0, 400, 800, 6900, 13_000)]

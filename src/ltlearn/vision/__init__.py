@@ -48,7 +48,6 @@ from ltlearn.vision.networks.oltr import MemoryClassifier, SquashedCosineHead
 from ltlearn.vision.networks.resnet import CifarResNet
 from ltlearn.vision.networks.shallow import ShallowNet
 from ltlearn.vision.networks.timm_backbone import TimmBackbone
-from ltlearn.vision.networks.turned import TurnedClassifier
 from ltlearn.vision.networks.whitened import WhitenedClassifier
 from ltlearn.vision.open_set import open_set_metrics, predict_or_reject
 from ltlearn.vision.pseudo_labels import pseudo_label
@@ -116,7 +115,6 @@ __all__ = [
     "SupConLoss",
     "SupConModule",
     "TimmBackbone",
-    "TurnedClassifier",
     "View",
     "WeightAverage",
     "WhitenedClassifier",

@@ -150,7 +150,7 @@ def prepared(file, settings):
     return ((pixels - settings["mean"]) / settings["std"]).transpose(2, 0, 1).astype("f4")
 
 
-@pytest.mark.parametrize("experiment", ["bbn", "ldam_drw", "fast"])
+@pytest.mark.parametrize("experiment", ["bbn", "ldam_drw", "fast", "best"])
 def test_the_onnx_file_predicts_the_same(experiment):
     files = list(write_photos())
     run = train(experiment=experiment)

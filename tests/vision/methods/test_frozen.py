@@ -8,6 +8,7 @@ from fitting import backbone, fit
 
 from ltlearn import vision
 from ltlearn.config import compose
+from ltlearn.vision.stages.job import ImageJob
 from ltlearn.vision.networks.whitened import Whitener
 
 
@@ -55,3 +56,11 @@ def test_the_head_learns_on_the_features_that_it_later_reads():
 )
 def test_the_backbone_suits_the_images(words, name):
     assert compose(["experiment=pretrained", *words]).config["model"]["name"] == name
+
+
+def test_its_time_is_estimated_without_reading_every_image():
+    job = ImageJob(compose(["experiment=pretrained", "dataset=digits_lt", "model=resnet32", "model.depth=8"]).config)
+    sizes = []
+    with job.untrained.network.backbone.register_forward_pre_hook(lambda _, inputs: sizes.append(len(*inputs))):
+        (seconds,) = job.estimate({}).values()
+    assert seconds > 0 and 0 < sum(sizes) < sum(job.data.class_counts) / 10

@@ -88,6 +88,12 @@ def test_the_best_epoch_on_validation_is_the_saved_one():
     assert accuracy_of_saved_model(run.path, data.source.train.take(data.indices["val"])) == pytest.approx(max(scores))
 
 
+def test_validation_may_skip_epochs_but_never_the_last():
+    run = ltlearn.run(*QUICK, "trainer.max_epochs=5", "dataset.val_per_class=10", "evaluation.validate_every=2")
+    rows = csv.DictReader((run.path / "history.csv").read_text().splitlines())
+    assert [row["epoch"] for row in rows if row["val/accuracy"]] == ["2", "4", "5"]
+
+
 def test_the_best_test_epoch_is_an_extra_that_changes_nothing(capsys):
     plain, peeking = ltlearn.run(*QUICK), ltlearn.run(*QUICK, "evaluation.best_test_epoch=true")
     assert helpers.same_weights(plain.path, peeking.path)

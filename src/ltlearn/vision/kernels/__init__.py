@@ -50,21 +50,6 @@ def normalize_add_relu(norm: nn.Module, features: Tensor, shortcut: Tensor | Non
     return torch.relu_(normalized if shortcut is None else normalized.add_(shortcut))
 
 
-def convolve_normalize_add_relu(conv: Any, norm: nn.Module, features: Tensor, shortcut: Tensor | None) -> Tensor:
-    """`relu(norm(conv(features)) + shortcut)`."""
-    is_folded = type(norm) is nn.Identity and type(conv) is nn.Conv2d and not torch.is_grad_enabled()
-    if not (is_folded and features.is_cpu and features.dtype == conv.weight.dtype == torch.bfloat16):
-        return normalize_add_relu(norm, convolve(conv, features), shortcut)
-    # Prediction in bf16: oneDNN does all in one pass, with the operator that torch.compile would choose.
-    fused, layer = (
-        torch.ops.mkldnn._convolution_pointwise,
-        (conv.weight, conv.bias, conv.padding, conv.stride, (1, 1), 1),
-    )
-    if shortcut is None:
-        return fused(features, *layer, "relu", [], "")
-    return fused.binary(features, shortcut, *layer, "add", None, "relu", [], "")
-
-
 def add_residual(first: Any, second: Any, features: Tensor) -> Tensor:
     """`second(first(features), features)` for two units, each a `conv` and a `norm` with ReLU."""
     if first.training and suits(features):

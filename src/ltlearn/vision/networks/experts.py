@@ -29,9 +29,3 @@ class ExpertResNet(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         shared = self.trunk(images)
         return torch.cat([self.pool(expert(shared)) for expert in self.experts], dim=1) / len(self.experts)
-
-    def each_alone(self, features: Tensor) -> list[Tensor]:
-        """For each expert, the features as if it were the only one. They may stand several times side by side."""
-        count = len(self.experts)
-        owner = torch.arange(features.shape[1], device=features.device) // (self.num_features // count) % count
-        return [features * (owner == expert) * count for expert in range(count)]

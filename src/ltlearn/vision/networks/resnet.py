@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlearn.errors import UserError, check_integer
-from ltlearn.vision.kernels import add_residual, convolve_normalize_add_relu
+from ltlearn.vision.kernels import add_residual, convolve, normalize_add_relu
 
 
 class ConvUnit(nn.Module):
@@ -21,7 +21,7 @@ class ConvUnit(nn.Module):
         nn.init.kaiming_normal_(self.conv.weight)
 
     def forward(self, features: Tensor, shortcut: Tensor | None = None) -> Tensor:
-        return convolve_normalize_add_relu(self.conv, self.norm, features, shortcut)
+        return normalize_add_relu(self.norm, convolve(self.conv, features), shortcut)
 
 
 class BasicBlock(nn.Module):

@@ -1,10 +1,13 @@
 """A frozen network prepared for bf16 autocast, which would round and reorder its weights anew for each batch."""
 
 import copy
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from ltlearn.vision.networks.resnet import ConvUnit
 
 _ONEDNN = torch.ops.mkldnn  # the operators that torch.compile would choose
 
@@ -23,6 +26,10 @@ def for_bf16(network: nn.Module) -> nn.Module:
                 layer.forward = _PackedConvolution(layer)  # type: ignore[method-assign, assignment]
         elif is_cpu and type(layer) is nn.Linear:
             layer.forward = _PackedLinear(layer)  # type: ignore[method-assign, assignment]
+    for unit in result.modules():
+        is_folded = type(unit) is ConvUnit and type(unit.norm) is nn.Identity
+        if is_folded and isinstance(packed := unit.conv.forward, _PackedConvolution):  # type: ignore[union-attr]
+            unit.forward = partial(packed, activation="relu")  # type: ignore[method-assign]
     return result
 
 
@@ -43,11 +50,15 @@ class _PackedConvolution:
         self.layer, self.geometry = layer, (layer.padding, layer.stride, layer.dilation, layer.groups)
         self.packed: Tensor | None = None
 
-    def __call__(self, features: Tensor) -> Tensor:
+    def __call__(self, features: Tensor, shortcut: Tensor | None = None, activation: str = "none") -> Tensor:
+        """`activation(layer(features) + shortcut)` in one pass."""
         if self.packed is None:  # the best order depends on the input's size
             self.packed = _ONEDNN._reorder_convolution_weight(self.layer.weight, *self.geometry, features.shape)
         features = features.to(torch.bfloat16, memory_format=torch.channels_last)
-        return _ONEDNN._convolution_pointwise(features, self.packed, self.layer.bias, *self.geometry, "none", [], "")
+        layer = (self.packed, self.layer.bias, *self.geometry)
+        if shortcut is None:
+            return _ONEDNN._convolution_pointwise(features, *layer, activation, [], "")
+        return _ONEDNN._convolution_pointwise.binary(features, shortcut, *layer, "add", None, activation, [], "")
 
 
 class _PackedLinear:

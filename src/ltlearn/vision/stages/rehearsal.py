@@ -8,7 +8,7 @@ from ltlearn.runs import Metrics
 from ltlearn.runs.settings import essentials
 from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.methods.base import ImageMethod
-from ltlearn.vision.stages.training import seconds_per_step
+from ltlearn.vision.stages.training import seconds_per_image, seconds_per_step
 from ltlearn.vision.stages.workshop import Settings, Workshop
 
 
@@ -38,13 +38,18 @@ class Rehearsal(Workshop):
 
     def estimate(self, is_finished: Callable[[Settings], Any], speeds: dict[Any, float]) -> dict[str, float]:
         """Seconds for each training that is left, under a key that equal stages share. `speeds` is a cache."""
-        seconds = {}
-        for settings, module, data, epochs in self._trainings:
-            if not is_finished(settings):
-                trained = sum(each.numel() for each in module.parameters() if each.requires_grad)
-                kind = (type(module), round(trained, -5), data.batch_size, tuple(data.preprocessing.size))
-                if kind not in speeds:
-                    speeds[kind] = seconds_per_step(module, data, self.trainer)
-                steps = epochs * sum(data.class_counts) / data.batch_size
-                seconds[json.dumps(essentials(settings), sort_keys=True)] = steps * speeds[kind]
-        return seconds
+        return {
+            json.dumps(essentials(settings), sort_keys=True): self._seconds(module, data, epochs, speeds)
+            for settings, module, data, epochs in self._trainings
+            if not is_finished(settings)
+        }
+
+    def _seconds(self, module: ImageMethod, data: LongTailedDataModule, epochs: int, speeds: dict[Any, float]) -> float:
+        images = sum(data.class_counts)
+        if hasattr(module, "encode_once"):  # nearly all of its work comes before its first step
+            return images * seconds_per_image(module.network, data, self.trainer)
+        trained = sum(each.numel() for each in module.parameters() if each.requires_grad)
+        kind = (type(module), round(trained, -5), data.batch_size, tuple(data.preprocessing.size))
+        if kind not in speeds:
+            speeds[kind] = seconds_per_step(module, data, self.trainer)
+        return epochs * images / data.batch_size * speeds[kind]

@@ -4,6 +4,7 @@ import logging
 import signal
 import threading
 import time
+import timeit
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
+import torch
 from pytorch_lightning.callbacks import LambdaCallback
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
@@ -37,7 +39,7 @@ _FIXED: dict[str, Any] = {
 }
 # They would end a stage before its schedule does, and the run would be reported as whole.
 _EARLY_STOPS = ("max_steps", "max_time", "fast_dev_run")
-_TIMED_STEPS = 6
+_TIMED_STEPS, _TIMED_IMAGES = 6, 16
 
 
 def trainer_options(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -107,6 +109,16 @@ def seconds_per_step(module: pl.LightningModule, data: LongTailedDataModule, opt
         alone = {**options, "devices": 1, "num_nodes": 1, "strategy": "auto"}
         _trainer(alone, max_steps=_TIMED_STEPS, callbacks=[clock]).fit(module, datamodule=data)
     return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
+
+
+def seconds_per_image(network: torch.nn.Module, data: LongTailedDataModule, options: Mapping[str, Any]) -> float:
+    """Of a pass that trains nothing."""
+    reuse_freed_memory()
+    trainer = idle_trainer(options)
+    images = next(iter(data.in_order(data.train_split)))[0][:_TIMED_IMAGES].to(trainer.strategy.root_device)
+    network.eval().to(images.device)
+    with torch.no_grad(), trainer.precision_plugin.forward_context():
+        return min(timeit.repeat(lambda: network(images).cpu(), number=1, repeat=2)) / len(images)
 
 
 def _trainer(options: Mapping[str, Any], **more: Any) -> pl.Trainer:

@@ -1,5 +1,0 @@
-defaults:
-  - mirrored
-  - _self_
-
-_target_: ltlearn.vision.TurnedClassifier
