@@ -10,7 +10,6 @@ defaults:
   - override /recipe: muon
 
 loss:
-  tau: 1.1
   smoothing: 0.1
 recipe:
   schedule: linear
@@ -19,4 +18,4 @@ recipe:
   muon_weight_decay: 0.05
   muon_steps: 5
 trainer:
-  max_epochs: 180
+  max_epochs: 150
