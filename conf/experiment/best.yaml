@@ -7,15 +7,9 @@ defaults:
   - override /loss: smoothed_balanced_softmax
   - override /method: experts
   - override /augment: autoaugment
-  - override /recipe: muon
+  - override /recipe: muon_long
 
 loss:
   smoothing: 0.1
-recipe:
-  schedule: linear
-  muon_lr: 0.03
-  muon_momentum: 0.9
-  muon_weight_decay: 0.05
-  muon_steps: 5
 trainer:
   max_epochs: 150
