@@ -21,6 +21,7 @@ bench: .venv/.dev
 	$(BIN)/python benchmarks/stage_speed.py
 	$(BIN)/python benchmarks/method_cost.py
 	$(BIN)/python benchmarks/fast_recipe.py
+	$(BIN)/python benchmarks/accuracy_against_time.py
 	$(BIN)/python benchmarks/table_scale.py
 
 $(BIN)/python:

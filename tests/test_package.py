@@ -94,6 +94,22 @@ def test_documented_command_composes(command, tmp_path):
     assert hydra_overrides(arguments.overrides, arguments.config_dir, arguments.is_sweep)
 
 
+def test_the_manual_names_every_choice():
+    text = "\n".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+    files = [file for file in ROOT.glob("conf/*/*.yaml") if file.parent.name not in ("family", "trainer")]
+    choices = {f"{file.parent.name}={file.stem}": file.stem for file in files if file.stem != "none"}
+    assert [choice for choice, name in choices.items() if choice not in text and f"`{name}`" not in text] == []
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], page.name
+
+
 @pytest.mark.parametrize("notebook", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
 def test_notebook_runs(notebook, capsys):
     cells = [cell for cell in json.loads(notebook.read_bytes())["cells"] if cell["cell_type"] == "code"]

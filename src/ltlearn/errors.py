@@ -1,13 +1,17 @@
 """Mistakes that the user can mend, and the argument checks that find them."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 
 class UserError(ValueError):
     """Its message names the cause and the remedy. The command line prints it without a traceback."""
+
+
+def first_of(texts: Sequence[str], most: int) -> str:
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 def check_number(name: str, value: Any, at_least: float = 0, at_most: float = math.inf) -> float:

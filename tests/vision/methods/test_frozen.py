@@ -8,8 +8,8 @@ from fitting import backbone, fit
 
 from ltlearn import vision
 from ltlearn.config import compose
-from ltlearn.vision.stages.job import ImageJob
 from ltlearn.vision.networks.whitened import Whitener
+from ltlearn.vision.stages.job import ImageJob
 
 
 def features(classes, per_class, size=12):

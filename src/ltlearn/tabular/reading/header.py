@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from ltlearn.errors import UserError
+from ltlearn.errors import UserError, first_of
 
 MAX_COLUMNS = 10_000
 HEADER_SEARCH_ROWS = 100
@@ -33,8 +33,7 @@ def check_width(origin: str, width: int) -> None:
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
-    shown = ", ".join(repr(name[:40]) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return first_of([repr(name[:40]) for name in names], most)
 
 
 @dataclass

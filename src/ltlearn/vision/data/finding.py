@@ -32,8 +32,7 @@ def as_text(name: str) -> str:
 
 
 def listed(names: Sequence[object], most: int = 5) -> str:
-    shown = ", ".join(as_text(str(name)) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return first_of([as_text(str(name)) for name in names], most)
 
 
 def entries(folder: Path) -> list[Path]:
