@@ -6,7 +6,7 @@ defaults:
   - override /head: linear_default_init
   - override /loss: smoothed_balanced_softmax
   - override /method: experts
-  - override /augment: autoaugment
+  - override /augment: ${strong_augment}
   - override /recipe: muon_long
 
 loss:

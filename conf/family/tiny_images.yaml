@@ -7,6 +7,7 @@ defaults:
   - /recipe: ${small_recipe}
   - _self_
   - /experiment: bbn # last, so that it wins
+  - override /strong_augment: shift # Cutout would hide the whole digit
 
 trainer:
   max_epochs: 40

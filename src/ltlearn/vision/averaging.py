@@ -44,7 +44,8 @@ class WeightAverage(pl.Callback):
         if trainer.state.fn == "fit" and not trainer.sanity_checking:  # Lightning validates inside the epoch
             self._swap()
 
-    on_validation_end = on_validation_start
+    def on_validation_end(self, trainer: pl.Trainer, module: Any) -> None:
+        self.on_validation_start(trainer, module)
 
     def state_dict(self) -> dict[str, Any]:
         return {"spare": self._spare, "steps": self._steps}

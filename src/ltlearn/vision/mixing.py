@@ -51,7 +51,7 @@ class Mixup:
             own, partners = slice(None), torch.randperm(len(images)).to(images.device)
         layer = self.layers[int(torch.randint(len(self.layers), ()))]
         if layer == "patch":
-            box = _box(*images.shape[2:], area=1 - share)
+            box = _box(images.shape[2:], area=1 - share)
             share = 1 - float(box.float().mean())
             logits = network(torch.where(box.to(images.device), images[partners], images[own]))
         else:
@@ -59,9 +59,9 @@ class Mixup:
         return logits, [(share, own), (1 - share, partners)]
 
 
-def _box(height: int, width: int, area: float) -> Tensor:
+def _box(size: Sequence[int], area: float) -> Tensor:
     """An (H, W) mask of a box with a random centre. The edges of the image may cut it down."""
-    rows, columns = ((torch.arange(side) + 0.5) / side - torch.rand(()) for side in (height, width))
+    rows, columns = ((torch.arange(side) + 0.5) / side - torch.rand(()) for side in size)
     return (rows.abs() < area**0.5 / 2)[:, None] & (columns.abs() < area**0.5 / 2)
 
 

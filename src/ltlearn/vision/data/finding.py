@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from ltlearn.errors import first_of
 from ltlearn.vision.data.decoding import is_image
 
 # Also formats that may not be readable here, so that such a photo is named rather than passed over.
