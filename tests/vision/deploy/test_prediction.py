@@ -10,7 +10,7 @@ import onnxruntime
 import pytest
 import torch
 from helpers import QUICK, write
-from photos import COUNTS, picture, train, write_photos
+from photos import COUNTS, SMALL, picture, train, write_photos
 from PIL import Image
 from torch import nn
 
@@ -153,8 +153,7 @@ def prepared(file, settings):
 @pytest.mark.parametrize("experiment", ["bbn", "ldam_drw", "fast", "best"])
 def test_the_onnx_file_predicts_the_same(experiment):
     files = list(write_photos())
-    own_network = ["model=experts", "model.depth=8"] if experiment == "best" else []
-    run = train(*own_network, "trainer.max_epochs=3", experiment=experiment)
+    run = train(*(["model=experts", *SMALL[1:]] if experiment == "best" else []), experiment=experiment)
     ltlearn.run("task=export", f"run={run.path}", "output=model.onnx")
     description, model = json.loads(Path("model.onnx.json").read_bytes()), ltlearn.load(run.path)
     images = np.stack([prepared(file, description["preprocessing"]) for file in files])
