@@ -14,6 +14,7 @@ from ltlearn.vision.data.preprocessing import Preprocessing
 from ltlearn.vision.data.workers import ordered_map
 from ltlearn.vision.hardware import fastest_precision, reuse_freed_memory
 from ltlearn.vision.networks.folding import folded
+from ltlearn.vision.networks.operators import quick_operators
 from ltlearn.vision.networks.rounding import for_bf16
 
 # Below either, a job gains too little from bf16 to give up the last digits for it.
@@ -42,7 +43,7 @@ class Predictor:
         is_large, inputs = len(first) == least, chain(first, inputs)
         if is_large and may_round and fastest_precision(self.device) == "bf16-mixed":
             images = self._normalized(map(decode, islice(inputs, _PROBED_IMAGES)))
-            exact = self.exact(images)
+            exact = self._unrounded(images)
             error = _Error.between(self._rounded(images), exact)
             if error.close_calls(exact + shift).float().mean() > 0.5:  # float32 alone is quicker
                 error = None
@@ -57,14 +58,13 @@ class Predictor:
             workers = None if len(first) > 1 and self.pixels > _THREADED_PIXELS else 0
             yield from map(predict, self._batches(ordered_map(decode, inputs, workers)))
 
-    @torch.no_grad()
     def _predict(self, images: Tensor, shift: Tensor, error: "_Error | None") -> Tensor:
         """An image whose two best classes lie within the rounding error is redone in float32, to keep its class."""
         if error is None:
-            return self.exact(images) + shift
+            return self._unrounded(images) + shift
         logits = self._rounded(images) + shift - error.bias
         if (close := error.close_calls(logits)).any():
-            logits[close] = self.exact(images[close]) + shift
+            logits[close] = self._unrounded(images[close]) + shift
         return logits
 
     def _batches(self, items: Iterator[Any]) -> Iterator[list[Any]]:
@@ -73,10 +73,14 @@ class Predictor:
     def _normalized(self, pixels: Iterable[np.ndarray]) -> Tensor:
         return self.preprocessing.normalize(torch.from_numpy(np.stack(list(pixels))).to(self.device))
 
-    @torch.no_grad()
+    def _unrounded(self, images: Tensor) -> Tensor:
+        with torch.no_grad(), quick_operators(self.device):
+            return self.exact(images)
+
     def _rounded(self, images: Tensor) -> Tensor:
-        with torch.autocast(self.device.type, torch.bfloat16):
-            return self._bf16(images).float()
+        network = self._bf16
+        with torch.no_grad(), quick_operators(self.device), torch.autocast(self.device.type, torch.bfloat16):
+            return network(images).float()
 
     @cached_property
     def _bf16(self) -> nn.Module:

@@ -8,6 +8,7 @@ import torchmetrics
 from torch import Tensor, nn
 
 from ltlearn.evaluation.classification import CALIBRATION_BINS, ClassTally
+from ltlearn.vision.networks.operators import quick_operators
 
 
 class TallyMetric(torchmetrics.Metric):
@@ -51,7 +52,7 @@ def inference(network: nn.Module) -> Iterator[torch.device]:
     modes = [(module, module.training) for module in network.modules()]
     network.eval()
     try:
-        with torch.no_grad(), torch.autocast(device.type, enabled=False):
+        with torch.no_grad(), torch.autocast(device.type, enabled=False), quick_operators(device):
             yield device
     finally:
         for module, training in modes:

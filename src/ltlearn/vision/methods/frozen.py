@@ -13,6 +13,7 @@ from ltlearn.errors import UserError
 from ltlearn.vision.data.batches import OrderedBatches
 from ltlearn.vision.data.samplers import SamplerFactory
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
+from ltlearn.vision.networks.operators import quick_operators
 from ltlearn.vision.networks.rounding import for_bf16
 from ltlearn.vision.networks.whitened import WhitenedClassifier
 from ltlearn.vision.recipe import Recipe
@@ -49,7 +50,7 @@ class FrozenBackboneModule(LossReweightModule):
             network = for_bf16(network)
         encode = network.backbone if whitens else network.features
         features, shown_at = [], time.monotonic()
-        with torch.no_grad(), self.trainer.precision_plugin.forward_context():
+        with torch.no_grad(), self.trainer.precision_plugin.forward_context(), quick_operators(self.device):
             for images, _ in batches:
                 features.append(encode(images).float())
                 if time.monotonic() - shown_at > _LINE_SECONDS:

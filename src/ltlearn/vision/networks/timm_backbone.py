@@ -52,7 +52,8 @@ class TimmBackbone(nn.Module):
         return Preprocessing(size, published.mean, published.std, crop, published.interpolation)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.model(self.resize(images))
+        # A transformer's class token is a view, and whoever kept it would keep all of the image's tokens.
+        return self.model(self.resize(images)).clone()
 
     def feature_map(self, images: Tensor) -> Tensor:
         maps = self.model.forward_features(self.resize(images))
