@@ -43,7 +43,7 @@ def record_test(
     columns = []
     with inference(network) as device:
         metric = TallyMetric(len(class_names)).to(device)
-        for inputs, truth in batches:
+        for inputs, truth in batches.with_progress("test"):
             logits = network(inputs.to(device)) + torch.as_tensor(shift, device=device)
             metric.update(logits, truth.to(device))
             columns.append([each.cpu() for each in (truth, *logits.float().softmax(1).max(1))])

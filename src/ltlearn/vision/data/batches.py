@@ -1,5 +1,7 @@
 """The batches of an epoch. Methods see the same ones whether the images are in memory or in files."""
 
+import logging
+import time
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +16,10 @@ from ltlearn.vision.data.feeds import Feed, Look
 from ltlearn.vision.data.samplers import SamplerFactory
 from ltlearn.vision.seeding import derive_seed, generator, rank_seed
 
+log = logging.getLogger(__name__)
+
 EVALUATION_BATCH = 64  # small enough for a CPU's cache
+_LINE_SECONDS = 10
 
 
 class Batch(NamedTuple):
@@ -54,6 +59,16 @@ class OrderedBatches:
         batches = torch.arange(len(self.labels), device=self.labels.device).split(EVALUATION_BATCH)[: len(self)]
         for indices, (images,) in zip(batches, self.feed(batches, [Look(None, Generator())]), strict=True):
             yield Batch(images, self.labels[indices])
+
+    def with_progress(self, pass_name: str) -> Iterator[Batch]:
+        """For a pass that may take minutes."""
+        done, shown_at = 0, time.monotonic()
+        for batch in self:
+            yield batch
+            done += len(batch.labels)
+            if time.monotonic() - shown_at > _LINE_SECONDS:
+                log.info(f"{pass_name}: {done:,} of {len(self.labels):,} images")
+                shown_at = time.monotonic()
 
 
 @dataclass

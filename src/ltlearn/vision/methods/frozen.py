@@ -1,7 +1,5 @@
 """A head on the features of a frozen backbone, started at the class means (as in LIFT: Shi et al., ICML 2024)."""
 
-import logging
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,9 +16,6 @@ from ltlearn.vision.networks.rounding import for_bf16
 from ltlearn.vision.networks.whitened import WhitenedClassifier
 from ltlearn.vision.recipe import Recipe
 
-log = logging.getLogger(__name__)
-
-_LINE_SECONDS = 10
 _LEARNT = ("network.head.", "network.whitener.")
 
 
@@ -49,14 +44,8 @@ class FrozenBackboneModule(LossReweightModule):
         if self.trainer.precision == "bf16-mixed":
             network = for_bf16(network)
         encode = network.backbone if whitens else network.features
-        features, shown_at = [], time.monotonic()
         with torch.no_grad(), self.trainer.precision_plugin.forward_context(), quick_operators(self.device):
-            for images, _ in batches:
-                features.append(encode(images).float())
-                if time.monotonic() - shown_at > _LINE_SECONDS:
-                    log.info(f"The backbone has seen {sum(map(len, features)):,} of {len(batches.labels):,} images.")
-                    shown_at = time.monotonic()
-        joined = torch.cat(features)
+            joined = torch.cat([encode(images).float() for images, _ in batches.with_progress("features")])
         if whitens:
             self.network.whitener.fit(joined, batches.labels)
             joined = self.network.whitener(joined)
