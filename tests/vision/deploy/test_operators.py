@@ -46,6 +46,13 @@ def test_gradients_still_flow():
     torch.testing.assert_close(weight.grad, inputs.sum(0).expand(200, -1), atol=1e-3, rtol=0)
 
 
+def test_a_backbone_gives_the_same_in_parts():
+    backbone, images = TimmBackbone("test_resnet", False, 160).eval(), torch.randn(29, 3, 32, 32)
+    whole = backbone(images)
+    with torch.no_grad():
+        torch.testing.assert_close(backbone(images), whole)
+
+
 def test_a_transformers_features_hold_no_other_tokens():
     with torch.no_grad():
         features = TimmBackbone("test_vit", False, 64)(torch.randn(2, 3, 64, 64))

@@ -1,10 +1,12 @@
 """Any model of timm (Wightman 2019) as a backbone."""
 
 import difflib
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -13,6 +15,7 @@ from ltlearn.vision.data.preprocessing import Preprocessing
 
 # With these timm would read files, which a saved model must not make it do.
 _FILE_OPTIONS = ("checkpoint_path", "pretrained_cfg", "pretrained_cfg_overlay", "cache_dir", "pretrained")
+_PIXELS_PER_THREAD = 2**17
 
 
 class TimmBackbone(nn.Module):
@@ -52,8 +55,14 @@ class TimmBackbone(nn.Module):
         return Preprocessing(size, published.mean, published.std, crop, published.interpolation)
 
     def forward(self, images: Tensor) -> Tensor:
-        # A transformer's class token is a view, and whoever kept it would keep all of the image's tokens.
-        return self.model(self.resize(images)).clone()
+        # Joining also copies: a class token is a view, and whoever kept it would keep all of the image's tokens.
+        return torch.cat([self.model(self.resize(part)) for part in self._parts(images)])
+
+    def _parts(self, images: Tensor) -> Sequence[Tensor]:
+        """Inference on a CPU is up to twice as fast in parts that fit its cache."""
+        if self.training or torch.is_grad_enabled() or not images.is_cpu or torch.compiler.is_compiling():
+            return [images]
+        return images.split(-(-_PIXELS_PER_THREAD * torch.get_num_threads() // math.prod(self.resize.size)))
 
     def feature_map(self, images: Tensor) -> Tensor:
         maps = self.model.forward_features(self.resize(images))
