@@ -1,6 +1,6 @@
-title: The best recipe with one part changed, at depth 14 for 60 epochs, on CIFAR-100-LT (125 down to 5)
+title: The best recipe with one part changed, at depth 14 for 30 epochs, on CIFAR-100-LT (125 down to 5)
 common: >-
-  experiment=best model.depth=14 trainer.max_epochs=60 evaluation.validate_every=60
+  experiment=best model.depth=14 trainer.max_epochs=30 evaluation.validate_every=30
   dataset=cifar100_lt dataset.max_per_class=125 dataset.imbalance_ratio=25 dataset.val_per_class=100
 metrics: [val/accuracy, val/many, val/medium, val/few]
 rows:
