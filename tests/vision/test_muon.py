@@ -25,11 +25,11 @@ def by_svd(matrix, steps):
 @given(st.integers(1, 12), st.integers(1, 12), st.integers(1, 5), st.integers(0, 99))
 def test_the_iteration_changes_only_the_singular_values(rows, columns, steps, seed):
     matrix = 100 * torch.randn(rows, columns, dtype=torch.float64, generator=torch.Generator().manual_seed(seed))
-    assert torch.allclose(orthogonalized(matrix, steps), by_svd(matrix, steps), atol=1e-5)
+    assert torch.allclose(orthogonalized(torch.stack([matrix, 9 - matrix]), steps)[0], by_svd(matrix, steps), atol=1e-5)
 
 
 def test_a_zero_gradient_moves_nothing():
-    assert not orthogonalized(torch.zeros(3, 5), 3).any()
+    assert not orthogonalized(torch.zeros(1, 3, 5), 3).any()
 
 
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])

@@ -1,5 +1,6 @@
 """Muon (Jordan et al. 2024): each hidden layer moves along its momentum, with the singular values made equal."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,15 +17,15 @@ _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315
 _MAX_IMAGE_CHANNELS = 4
 
 
-def orthogonalized(matrix: Tensor, steps: int) -> Tensor:
-    """The same singular vectors with values near 1, by Newton-Schulz iteration."""
-    if len(matrix) > matrix.shape[1]:
-        return orthogonalized(matrix.T, steps).T
-    matrix = matrix / (matrix.norm() + 1e-7)
+def orthogonalized(matrices: Tensor, steps: int) -> Tensor:
+    """For each of a stack, the same singular vectors with values near 1, by Newton-Schulz iteration."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalized(matrices.mT, steps).mT
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
     for _ in range(steps):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=_CUBIC, alpha=_QUINTIC), matrix, beta=_LINEAR)
-    return matrix
+        gram = matrices @ matrices.mT
+        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=_CUBIC, alpha=_QUINTIC), matrices, beta=_LINEAR)
+    return matrices
 
 
 class Muon(torch.optim.SGD):
@@ -41,17 +42,26 @@ class Muon(torch.optim.SGD):
         loss = closure() if closure else None
         with torch.no_grad():
             for group in self.param_groups:
+                by_shape = defaultdict(list)  # a GPU would spend its time on launching each layer's small products
                 for weight in group["params"] if "muon" in group else ():
                     if weight.grad is not None:
-                        self._redirect(weight, **group["muon"])
+                        by_shape[weight.shape].append(weight)
+                for weights in by_shape.values():
+                    self._redirect(weights, **group["muon"])
         super().step()
         return loss
 
-    def _redirect(self, weight: Any, scale: float, momentum: float, steps: int) -> None:
-        velocity = self.state[weight]["momentum_buffer"].mul_(momentum).add_(weight.grad)
-        ahead = weight.grad.add_(velocity, alpha=momentum).movedim(1, -1)  # channels last, so that flattening is free
-        dtype = torch.bfloat16 if fastest_precision(weight.device) == "bf16-mixed" else weight.dtype
-        ahead.copy_(orthogonalized(ahead.flatten(1).to(dtype), steps).unflatten(1, ahead.shape[1:])).mul_(scale)
+    def _redirect(self, weights: list[Any], scale: float, momentum: float, steps: int) -> None:
+        gradients = [weight.grad for weight in weights]
+        velocities = [self.state[weight]["momentum_buffer"] for weight in weights]
+        torch._foreach_mul_(velocities, momentum)
+        torch._foreach_add_(velocities, gradients)
+        torch._foreach_add_(gradients, velocities, alpha=momentum)
+        views = [gradient.movedim(1, -1) for gradient in gradients]  # channels last, so that they are contiguous
+        ahead = torch.stack(views)
+        dtype = torch.bfloat16 if fastest_precision(ahead.device) == "bf16-mixed" else ahead.dtype
+        ahead.flatten(2).copy_(orthogonalized(ahead.flatten(2).to(dtype), steps)).mul_(scale)
+        torch._foreach_copy_(views, ahead.unbind())
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -39,6 +40,7 @@ class AutoAugment(CropFlip):
     """Crop and flip, one sub-policy per image, then a black square of side `cutout`."""
 
     cutout: int = 16
+    bytes_at_once: ClassVar[int] = 2**25  # a call has about 100 groups of images, however few are in each
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,7 +56,8 @@ class AutoAugment(CropFlip):
                 applies = (chosen == index) & (luck[step] < probability)
                 for sign, group in ((-1, applies & negative[step]), (1, applies & ~negative[step])):
                     if group.any():
-                        planes[group] = OPERATIONS[name](planes[group], sign * (level or 0) / 9)
+                        rows = group.nonzero()[:, 0].to(images.device, non_blocking=True)
+                        planes[rows] = OPERATIONS[name](planes[rows], sign * (level or 0) / 9)
         rows, columns = (self._span(count, size, random).to(images.device) for size in images.shape[1:3])
         return images.masked_fill_((rows[:, :, None] & columns[:, None, :])[..., None], 0)
 

@@ -34,15 +34,22 @@ class Feed(Protocol):
 
 @dataclass(frozen=True)
 class InMemory:
-    """uint8 images that stay on the training device. No workers, no per-image Python."""
+    """uint8 images that stay on the training device. No workers, no per-image Python.
+
+    An augmentation that states `bytes_at_once` gets several batches in one call.
+    """
 
     pixels: Tensor
     preprocessing: Preprocessing
 
     def __call__(self, batches: Sequence[Tensor], looks: Sequence[Look]) -> Iterator[list[Tensor]]:
-        for indices in batches:
-            pixels = self.pixels.index_select(0, indices)
-            yield [self.preprocessing.normalize(look.apply(pixels)) for look in looks]
+        wanted = max(getattr(look.augment, "bytes_at_once", 0) for look in looks)
+        together = max(1, wanted // (self.pixels[:1].numel() * len(batches[0]))) if batches else 1
+        for start in range(0, len(batches), together):
+            group = list(batches[start : start + together])
+            pixels, sizes = self.pixels.index_select(0, torch.cat(group)), [len(indices) for indices in group]
+            for views in zip(*(look.apply(pixels).split(sizes) for look in looks), strict=True):
+                yield [self.preprocessing.normalize(view) for view in views]
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,9 @@ class ExpertsModule(LossReweightModule):
         if not isinstance(getattr(network, "backbone", None), ExpertResNet):
             raise UserError("method=experts needs model=experts. For another network, add method=loss_reweight.")
 
+    def step_constants(self) -> bool:
+        return super().step_constants()
+
     def weighted_loss(self, images: Tensor, labels: Tensor, image_weights: Tensor | None = None) -> Tensor:
         head, count, seen = self.network.head, len(self.network.backbone.experts), []
         with head.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs)):  # after any mixing

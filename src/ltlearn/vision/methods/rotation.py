@@ -18,6 +18,9 @@ class SSPRotationModule(ImageMethod):
     def __init__(self, backbone: Any, recipe: Recipe | None = None) -> None:
         super().__init__(Classifier(backbone, 4), recipe)
 
+    def step_constants(self) -> None:
+        """The turns are drawn on the device, so a replay draws new ones."""
+
     def training_step(self, batch: Any, batch_idx: int) -> Tensor:
         images, turns = rotate(batch[0])
         return functional.cross_entropy(self(images), turns)
@@ -34,8 +37,7 @@ def rotate(images: Tensor) -> tuple[Tensor, Tensor]:
     count, _, height, width = images.shape
     if height != width:
         raise UserError(f"Rotation needs square images, and these are {width}x{height}. Use pretrain=moco.")
-    turns, rotated = torch.randperm(4 * (count // 4 + 1))[:count] % 4, torch.empty_like(images)
-    for quarter in range(4):
-        chosen = (turns == quarter).nonzero()[:, 0].to(images.device)
-        rotated[chosen] = images[chosen].rot90(quarter, (2, 3))
-    return rotated, turns.to(images.device)
+    turns, rotated = torch.randperm(4 * (count // 4 + 1), device=images.device)[:count] % 4, images.clone()
+    for quarter in range(1, 4):  # picking out each angle's images would make a GPU's host wait
+        rotated.copy_(torch.where((turns == quarter).view(-1, 1, 1, 1), images.rot90(quarter, (2, 3)), rotated))
+    return rotated, turns
