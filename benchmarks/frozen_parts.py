@@ -1,6 +1,6 @@
 """What each part of `experiment=pretrained_quick` gives, on validation images of CIFAR-100-LT (400 down to 4).
 
-A study would send every image through the backbone again for each row. Here they pass once, in bf16.
+A study would send every image through the backbone again for each row. Here they pass once, in the fastest precision.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from ltlearn.building import build
 from ltlearn.config import compose
 from ltlearn.runs.atomic import write_csv
 from ltlearn.runs.environment import describe_environment
+from ltlearn.vision.hardware import fastest_precision
 from ltlearn.vision.model import NETWORK_PARTS, build_network
 from ltlearn.vision.networks.rounding import for_bf16
 from ltlearn.vision.scoring import score
@@ -33,15 +34,16 @@ METRICS = ("val/accuracy", "val/many", "val/medium", "val/few")
 
 def remembering(backbone):
     """A backbone that computes each batch once, and shares what it knows with its copies."""
-    rounded, known = for_bf16(backbone.eval()), {}
+    in_bf16, known = fastest_precision(torch.device("cpu")) == "bf16-mixed", {}
+    frozen = for_bf16(backbone.eval()) if in_bf16 else backbone.eval()
 
     class Remembering(torch.nn.Module):
         num_features = backbone.num_features
 
         def forward(self, images):
             if (key := hash(images.numpy().tobytes())) not in known:
-                with torch.autocast("cpu"):
-                    known[key] = rounded(images).float()
+                with torch.autocast("cpu", enabled=in_bf16):
+                    known[key] = frozen(images).float()
             return known[key]
 
     return Remembering()
