@@ -78,3 +78,17 @@ def test_outside_a_trainer_each_pass_is_a_new_epoch(drop_last, sizes):
     first, second = list(loader), list(loader)
     assert [len(labels) for _, labels in first] == sizes and len(loader) == len(sizes)
     assert not first[0].labels.equal(second[0].labels)
+
+
+@pytest.mark.parametrize(("batches_at_once", "calls"), [(0, [128, 128, 128, 102]), (3, [384, 102])])
+def test_batches_that_are_augmented_together_come_apart_unchanged(batches_at_once, calls):
+    seen = []
+
+    def unchanged(images, random):
+        seen.append(len(images))
+        return images
+
+    unchanged.bytes_at_once = batches_at_once * 128 * 64
+    for ours, plain in zip(*(DigitsLT(augment=each).train_dataloader() for each in (unchanged, None)), strict=True):
+        assert ours.images.equal(plain.images) and ours.labels.equal(plain.labels)
+    assert seen == calls

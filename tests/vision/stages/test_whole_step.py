@@ -85,7 +85,14 @@ def distance(first, second):
 
 
 @pytest.mark.parametrize(
-    "method", ["experiment=ldam_drw", "experiment=bbn", "experiment=cb_focal", "experiment=semisup unlabeled.omega=0.5"]
+    "method",
+    [
+        "experiment=ldam_drw",
+        "experiment=bbn",
+        "experiment=cb_focal",
+        "experiment=semisup unlabeled.omega=0.5",
+        "experiment=ce pretrain=rotation",
+    ],
 )
 def test_replaying_the_step_trains_the_same_weights(method, replays):
     replayed = ltlearn.run(*RUN, *method.split(), "trainer.compile=true")
