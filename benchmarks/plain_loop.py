@@ -15,8 +15,6 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
-from ltlearn.vision import CIFAR100LT
-
 WARMUP_STEPS = 5
 
 
@@ -105,6 +103,8 @@ class Images(Dataset):
 
 
 def images_per_second(experiment, root, workers, steps, device):
+    from ltlearn.vision import CIFAR100LT  # here, so that other baselines can take the layers without its start-up
+
     torch.backends.cudnn.benchmark = True
     data, paired = CIFAR100LT(root), experiment == "bbn"
     model = (Bbn if paired else LdamDrw)(torch.tensor(data.class_counts).float()).to(device)
