@@ -34,11 +34,16 @@ def main() -> None:
 
 def _hand_to_hydra(arguments: Arguments) -> None:
     """Sweeps, `--cfg` and the like."""
+    from argparse import ArgumentParser
+    from unittest import mock
+
     import hydra
 
     def launch() -> None:
         sys.argv[1:] = [*overrides, *arguments.hydra_flags]
-        hydra.main(str(config.SHIPPED), "config", version_base="1.3")(_sweep_job)()
+        # One of Hydra 1.3's help texts is no string, which argparse refuses.
+        with mock.patch.object(ArgumentParser, "_check_help", create=True):
+            hydra.main(str(config.SHIPPED), "config", version_base="1.3")(_sweep_job)()
 
     overrides = config.hydra_overrides(arguments.overrides, arguments.config_dir, arguments.is_sweep)
     if arguments.is_sweep:
