@@ -1,4 +1,4 @@
-# Muon for deep networks and long runs: smaller, more exact steps, and less decay.
+# Muon for long runs: smaller steps, and less decay.
 defaults:
   - muon
   - _self_
@@ -6,5 +6,4 @@ defaults:
 schedule: linear
 muon_lr: 0.03
 muon_momentum: 0.9
-muon_weight_decay: 0.05
-muon_steps: 5
+muon_weight_decay: 0.1

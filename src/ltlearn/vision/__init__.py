@@ -37,6 +37,7 @@ from ltlearn.vision.methods.range_loss import GroupedSampler, RangeLossModule
 from ltlearn.vision.methods.rotation import SSPRotationModule
 from ltlearn.vision.methods.semisup import SemiSupModule
 from ltlearn.vision.methods.supcon import SupConModule
+from ltlearn.vision.methods.turns import TurnsModule
 from ltlearn.vision.mixing import Mixup
 from ltlearn.vision.muon import MuonRecipe
 from ltlearn.vision.networks.classifier import BilateralClassifier, Classifier
@@ -48,6 +49,7 @@ from ltlearn.vision.networks.oltr import MemoryClassifier, SquashedCosineHead
 from ltlearn.vision.networks.resnet import CifarResNet
 from ltlearn.vision.networks.shallow import ShallowNet
 from ltlearn.vision.networks.timm_backbone import TimmBackbone
+from ltlearn.vision.networks.turned import TurnedClassifier
 from ltlearn.vision.networks.whitened import WhitenedClassifier
 from ltlearn.vision.open_set import open_set_metrics, predict_or_reject
 from ltlearn.vision.pseudo_labels import pseudo_label
@@ -115,6 +117,8 @@ __all__ = [
     "SupConLoss",
     "SupConModule",
     "TimmBackbone",
+    "TurnedClassifier",
+    "TurnsModule",
     "View",
     "WeightAverage",
     "WhitenedClassifier",

@@ -1,0 +1,2 @@
+_target_: ltlearn.vision.TurnedClassifier
+mirror: ${oc.select:augment.flip,false} # only where training mirrors too
