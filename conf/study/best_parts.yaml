@@ -1,10 +1,9 @@
-title: The best recipe with one part changed, at depth 14 for 30 epochs, on CIFAR-100-LT (125 down to 5)
+title: The best recipe with one part left out, at half its length, on a small CIFAR-100-LT (50 down to 5)
 common: >-
-  experiment=best model.depth=14 trainer.max_epochs=30 evaluation.validate_every=30
-  dataset=cifar100_lt dataset.max_per_class=125 dataset.imbalance_ratio=25 dataset.val_per_class=100
-metrics: [val/accuracy, val/many, val/medium, val/few]
+  experiment=best trainer.max_epochs=75 evaluation.validate_every=75
+  dataset=cifar100_lt dataset.max_per_class=50 dataset.imbalance_ratio=10 dataset.val_per_class=50
+metrics: [val/accuracy]
 rows:
   As it is:
-  One expert: model.experts=1
+  No turns: network=mirrored method=loss_reweight head.scale=16
   No AutoAugment or Cutout: augment=crop_flip
-  SGD in place of Muon: recipe=kang recipe.lr=0.05 recipe.warmup=0.05

@@ -26,7 +26,6 @@ from ltlearn.vision.losses.softmax import BalancedSoftmaxLoss, CrossEntropyLoss,
 from ltlearn.vision.methods.base import ImageMethod
 from ltlearn.vision.methods.bbn import BBNModule
 from ltlearn.vision.methods.bcl import BCLModule
-from ltlearn.vision.methods.experts import ExpertsModule
 from ltlearn.vision.methods.frozen import FrozenBackboneModule
 from ltlearn.vision.methods.ftl import FTLModule
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
@@ -41,7 +40,6 @@ from ltlearn.vision.methods.turns import TurnsModule
 from ltlearn.vision.mixing import Mixup
 from ltlearn.vision.muon import MuonRecipe
 from ltlearn.vision.networks.classifier import BilateralClassifier, Classifier
-from ltlearn.vision.networks.experts import ExpertResNet
 from ltlearn.vision.networks.ftl import FilteredClassifier
 from ltlearn.vision.networks.heads import CosineHead, FoldedHead, LinearHead
 from ltlearn.vision.networks.mirrored import MirroredClassifier
@@ -75,8 +73,6 @@ __all__ = [
     "CrossEntropyLoss",
     "DigitsLT",
     "EpochSampler",
-    "ExpertResNet",
-    "ExpertsModule",
     "FTLModule",
     "FashionMNISTLT",
     "FilteredClassifier",

@@ -20,6 +20,7 @@ from ltlearn.tabular.scoring.forest import Forest
 
 CHUNK_CELLS = 2**20
 KERNEL_CHUNK_ROWS = 1024  # keeps the distances in the processor's cache
+ROUNDED_DISTANCE = 1e-5
 
 
 class Scorer(Protocol):
@@ -99,7 +100,9 @@ class KernelLogistic:
             exponents -= centre_terms
             exponents -= self.gamma * np.einsum("fr,fr->r", prepared, prepared)
             if self.is_laplacian:
-                np.negative(np.sqrt(np.abs(exponents, out=exponents), out=exponents), out=exponents)
+                # At a centre only rounding is left of d, and the root would magnify it a thousand times.
+                np.subtract(-ROUNDED_DISTANCE, exponents, out=exponents)
+                np.negative(np.sqrt(np.maximum(exponents, 0, out=exponents), out=exponents), out=exponents)
             logits[:, chunk] = self.kernel_weights @ np.exp(exponents, out=exponents) + self.linear_weights @ prepared
         return from_logits(logits + self.intercept[:, None])
 

@@ -1,4 +1,0 @@
-_target_: ltlearn.vision.ExpertResNet
-experts: 3
-depth: 32
-width: 16
