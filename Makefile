@@ -17,6 +17,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 bench: .venv/.dev
+	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/train_speed.py
 	$(BIN)/python benchmarks/stage_speed.py
 	$(BIN)/python benchmarks/method_cost.py

@@ -24,7 +24,7 @@ def resnet8():
     from torch import nn
 
     stem = (nn.Conv2d(3, 16, 3, 1, 1, bias=False), nn.BatchNorm2d(16), nn.ReLU())
-    blocks = map(Block, (16, 16, 32), (16, 32, 64))
+    blocks = map(Block, (16, 16, 32), (16, 32, 64), strict=True)
     return nn.Sequential(*stem, *blocks, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10))
 
 

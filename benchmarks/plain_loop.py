@@ -40,7 +40,7 @@ def trunk():
     """ResNet-32 without its last block."""
     widths = [16] * 5 + [32] * 5 + [64] * 4
     stem = [nn.Conv2d(3, 16, 3, 1, 1, bias=False), nn.BatchNorm2d(16), nn.ReLU(inplace=True)]
-    return nn.Sequential(*stem, *map(Block, [16, *widths], widths))
+    return nn.Sequential(*stem, *map(Block, [16, *widths[:-1]], widths, strict=True))
 
 
 def last_block():

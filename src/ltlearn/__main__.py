@@ -42,7 +42,7 @@ def _hand_to_hydra(arguments: Arguments) -> None:
     def launch() -> None:
         sys.argv[1:] = [*overrides, *arguments.hydra_flags]
         # One of Hydra 1.3's help texts is no string, which argparse refuses.
-        with mock.patch.object(ArgumentParser, "_check_help", create=True):
+        with mock.patch.object(ArgumentParser, "_check_help"):
             hydra.main(str(config.SHIPPED), "config", version_base="1.3")(_sweep_job)()
 
     overrides = config.hydra_overrides(arguments.overrides, arguments.config_dir, arguments.is_sweep)

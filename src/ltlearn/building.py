@@ -1,6 +1,7 @@
 """Objects from config nodes. A constructor is also given whichever known values its signature names."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -27,16 +28,16 @@ def factory(name: str, spec: Spec, known: Mapping[str, Any] | None = None) -> pa
 
 def missing_arguments(target: partial[Any]) -> list[str]:
     # Hydra's own kind of partial is not merged into one that wraps it.
-    keys = missing_arguments(target.func) if isinstance(target.func, partial) else _parameters(target.func)
+    keys = missing_arguments(target.func) if isinstance(target.func, partial) else parameter_names(target.func)
     return [key for key in keys if key not in target.keywords]
 
 
-def _parameters(function: Any) -> list[str]:
+def parameter_names(function: Any) -> list[str]:
     """A class that passes `**options` on also takes what its base class does."""
-    parameters = inspect.signature(function).parameters.values()
+    parameters = inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values()
     names = [each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
     passes_on = inspect.isclass(function) and any(each.kind == each.VAR_KEYWORD for each in parameters)
-    return names + _parameters(function.__base__) if passes_on and function.__base__ is not object else names
+    return names + parameter_names(function.__base__) if passes_on and function.__base__ is not object else names
 
 
 def call(name: str, target: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:

@@ -27,7 +27,12 @@ class Child:
     """One of `count` that share the cores. It is killed when `stack` closes."""
 
     def __init__(self, stack: ExitStack, command: str, count: int, quiet: bool, variables: Mapping[str, Any]) -> None:
-        wanted = {"OMP_NUM_THREADS": max(1, (os.cpu_count() or 1) // count), **os.environ, **variables, _MARK: 1}
+        wanted = {
+            "OMP_NUM_THREADS": max(1, (os.process_cpu_count() or 1) // count),
+            **os.environ,
+            **variables,
+            _MARK: 1,
+        }
         environment = {name: str(value) for name, value in wanted.items()}
         self._errors = stack.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
         arguments, output = [sys.executable, *shlex.split(command)[1:]], subprocess.DEVNULL if quiet else None

@@ -1,6 +1,5 @@
 """The saved model: weights, class names and preprocessing, with no pickle."""
 
-import inspect
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from ltlearn import vision
-from ltlearn.building import Spec, build, call, factory
+from ltlearn.building import Spec, build, call, factory, parameter_names
 from ltlearn.errors import UserError, check_choice
 from ltlearn.runs import read_model_card, write_model_card
 from ltlearn.runs.atomic import write_bytes
@@ -152,7 +151,7 @@ class ImageModel:
 def _blank_backbone(parts: Mapping[str, Spec], num_classes: int, preprocessing: Preprocessing) -> nn.Module:
     """One that takes `restoring` is told not to fetch its pretrained weights."""
     backbone = factory("model", parts["model"], {"in_channels": preprocessing.channels, "num_classes": num_classes})
-    is_told = "restoring" in inspect.signature(backbone).parameters
+    is_told = "restoring" in parameter_names(backbone)
     return call("model", backbone, **{"restoring": True} if is_told else {})
 
 

@@ -58,7 +58,7 @@ class Predictor:
             workers = None if len(first) > 1 and self.pixels > _THREADED_PIXELS else 0
             yield from map(predict, self._batches(ordered_map(decode, inputs, workers)))
 
-    def _predict(self, images: Tensor, shift: Tensor, error: "_Error | None") -> Tensor:
+    def _predict(self, images: Tensor, shift: Tensor, error: _Error | None) -> Tensor:
         """An image whose two best classes lie within the rounding error is redone in float32, to keep its class."""
         if error is None:
             return self._unrounded(images) + shift
@@ -92,7 +92,7 @@ class _Error(NamedTuple):
     spread: float  # of the difference between two of an image's best classes, after that
 
     @classmethod
-    def between(cls, rounded: Tensor, exact: Tensor) -> "_Error":
+    def between(cls, rounded: Tensor, exact: Tensor) -> _Error:
         errors = (rounded - exact).nan_to_num(0, 0, 0)
         contenders = exact.topk(min(_CONTENDERS, exact.shape[1])).indices
         rest = (errors - errors.mean(0)).gather(1, contenders)

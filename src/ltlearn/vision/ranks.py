@@ -1,10 +1,8 @@
 """What the processes of one run must agree on. With a single process, each of these does nothing."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor, distributed, nn
-
-Value = TypeVar("Value")
 
 
 def are_several() -> bool:
@@ -15,7 +13,7 @@ def is_first() -> bool:
     return not are_several() or distributed.get_rank() == 0
 
 
-def of_first(value: Value) -> Value:
+def of_first[Value](value: Value) -> Value:
     """The first process's value. Every process must call this, and waits for the first."""
     held: list[Any] = [value]
     if are_several():

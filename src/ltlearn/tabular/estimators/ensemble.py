@@ -29,7 +29,7 @@ class Training:
     def rows_by_class(self) -> list[np.ndarray]:
         return [np.flatnonzero(self.labels == label) for label in range(self.labels.max() + 1)]
 
-    def subset(self, indices: np.ndarray) -> "Training":
+    def subset(self, indices: np.ndarray) -> Training:
         weights = None if self.weights is None else self.weights[indices]
         return Training(take_rows(self.rows, indices), self.labels[indices], weights, self.rng)
 

@@ -17,7 +17,7 @@ class Spread:
     def __iter__(self) -> Iterator[Any]:
         return iter(self.values)
 
-    def map(self, function: Callable[..., Any], *others: Iterable[Any], **shared: Any) -> "Spread":
+    def map(self, function: Callable[..., Any], *others: Iterable[Any], **shared: Any) -> Spread:
         """`function(value, *others' values, **shared)` for each part. It must not change its arguments."""
         return Spread(function(*values, **shared) for values in zip(self, *others, strict=True))
 

@@ -24,7 +24,7 @@ class OnWorkers(Spread):
         super().__init__(values)
         self.client = client
 
-    def map(self, function: Callable[..., Any], *others: Iterable[Any], **shared: Any) -> "OnWorkers":
+    def map(self, function: Callable[..., Any], *others: Iterable[Any], **shared: Any) -> OnWorkers:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # what is scattered instead dies with its worker
             # A task of its own: `map` keys a large keyword by its name, so two calls would share one value.

@@ -159,7 +159,7 @@ class PartitionedTable:
         if len(classes) < 2:
             raise UserError(f"The training rows have only one class, {classes[0]!r}. A classifier needs two or more.")
         if counts.min() < FEWEST_FOR_TEST:
-            part, label = np.unravel_index(counts.argmin(), counts.shape)
+            part, label = divmod(int(counts.argmin()), counts.shape[1])
             raise UserError(
                 f"Class {classes[label]!r} has {counts.min()} {('training', 'validation', 'test')[part]} rows, and "
                 f"needs {FEWEST_FOR_TEST}. Merge or remove it, or use dataset=table, which cross-validates."

@@ -87,7 +87,7 @@ def _open_workbook(path: Path, expected: Collection[str]) -> RawTable:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     except CalamineError as error:
         raise UserError(f"{path} is not a readable workbook. If it is an archive, unpack it.") from error
     found = {

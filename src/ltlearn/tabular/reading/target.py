@@ -29,7 +29,7 @@ class TargetReader:
         spellings = encoded.dictionary.to_pylist()
         if self.renames is not None:
             spellings = [self.renames.get(spelling) for spelling in spellings]
-        keys, counts = category_keys(pa.array(spellings, pa.string())).to_pylist(), np.bincount(positions)
+        keys, counts = category_keys(pa.array(spellings, pa.string())).to_pylist(), np.bincount(positions).tolist()
         numbers = [self._count(*entry) for entry in zip(keys, spellings, counts, strict=False)]
         labels = np.array([*numbers, UNLABELLED], np.int16)[positions]
         self._chunks.append(labels[labels != UNLABELLED])

@@ -27,7 +27,7 @@ class PublicData:
     num_classes: int
     sizes: tuple[int, int]  # of the official training and test sets
     downloads: Sequence[tuple[str, str]]  # URL and MD5
-    find_official: Callable[[Path, "PublicData"], Copy | None]
+    find_official: Callable[[Path, PublicData], Copy | None]
     class_names: Sequence[str] | None = None  # in label order; None if that order is alphabetical
 
     def relabel(self, names: Sequence[str], where: Path) -> tuple[np.ndarray, list[str]]:

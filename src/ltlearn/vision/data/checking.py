@@ -60,7 +60,7 @@ def _hash(*contents: bytes) -> int:
 def _state(file: str) -> int:
     try:
         info = Path(file).stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return 0
     return _hash(repr((_VERSION, file, info.st_size, info.st_mtime_ns, info.st_ctime_ns)).encode())
 

@@ -86,7 +86,7 @@ class Streamed:
                 for each, pixels in zip(plan, crops, strict=True)
             ]
 
-    def _crops(self, file: str, row: int, plans: Sequence["_Plan"]) -> list[np.ndarray]:
+    def _crops(self, file: str, row: int, plans: Sequence[_Plan]) -> list[np.ndarray]:
         def boxes(width: int, height: int) -> list[Box]:
             return [plan.box(row, width, height) or self.preprocessing.centre_box(width, height) for plan in plans]
 
@@ -104,7 +104,7 @@ class _Plan(NamedTuple):
     flips: list[bool]
 
     @classmethod
-    def draw(cls, look: Look, count: int) -> "_Plan":
+    def draw(cls, look: Look, count: int) -> _Plan:
         random = Generator().manual_seed(int(torch.randint(2**62, (), generator=look.random)))
         look = look._replace(random=random)
         if not isinstance(crop := look.augment, ResizedCrop):

@@ -103,7 +103,7 @@ def _read_cache(cache: Path) -> Source | None:
         with safetensors.safe_open(cache, "numpy") as file:
             train, test = (Split(*(file.get_tensor(f"{name}.{field}") for field in Split._fields)) for name in SPLITS)
             return Source(train, test, json.loads(file.metadata()["class_names"]))
-    except (OSError, safetensors.SafetensorError):
+    except OSError, safetensors.SafetensorError:
         return None
 
 

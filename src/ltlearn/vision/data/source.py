@@ -12,10 +12,10 @@ class Split(NamedTuple):
     pixels: np.ndarray  # uint8 (N, H, W, C); or, where images are streamed, the (N,) paths of their files
     labels: np.ndarray  # int64 (N,)
 
-    def take(self, indices: np.ndarray) -> "Split":
+    def take(self, indices: np.ndarray) -> Split:
         return Split(self.pixels[indices], self.labels[indices])
 
-    def join(self, other: "Split") -> "Split":
+    def join(self, other: Split) -> Split:
         return Split(np.concatenate([self.pixels, other.pixels]), np.concatenate([self.labels, other.labels]))
 
 

@@ -4,19 +4,15 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 MAX_DEFAULT_WORKERS = 16
 
 
 def default_workers() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MAX_DEFAULT_WORKERS)
+    return min(os.process_cpu_count() or 1, MAX_DEFAULT_WORKERS)
 
 
-def ordered_map(
+def ordered_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None, ahead: int = 128
 ) -> Iterator[Result]:
     """Like `map`, with at most `ahead` results waiting, so that memory does not grow with the items."""

@@ -27,7 +27,7 @@ class LinearHead(nn.Linear):
         with torch.autocast(features.device.type, enabled=False):
             return super().forward(features.to(self.weight.dtype))
 
-    def folded(self) -> "FoldedHead":
+    def folded(self) -> FoldedHead:
         return FoldedHead.of(self.weight, self.bias, unit_length=False)
 
 
@@ -44,7 +44,7 @@ class CosineHead(nn.Module):
             directions = functional.normalize(features.to(self.weight.dtype))
             return self.scale * functional.linear(directions, functional.normalize(self.weight))
 
-    def folded(self) -> "FoldedHead":
+    def folded(self) -> FoldedHead:
         weight = self.scale * functional.normalize(self.weight)
         return FoldedHead.of(weight, torch.zeros(len(weight)), unit_length=True)
 
@@ -60,7 +60,7 @@ class FoldedHead(LinearHead):
         self.register_buffer("centre", torch.zeros(in_features))
 
     @classmethod
-    def of(cls, weight: Tensor, bias: Tensor, unit_length: bool) -> "FoldedHead":
+    def of(cls, weight: Tensor, bias: Tensor, unit_length: bool) -> FoldedHead:
         head = cls(weight.shape[1], len(weight), unit_length).to(weight)
         head.load_state_dict({"weight": weight, "bias": bias}, strict=False)
         return head
@@ -69,5 +69,5 @@ class FoldedHead(LinearHead):
         centred = features.to(self.weight.dtype) - self.centre
         return super().forward(functional.normalize(centred) if self.unit_length else centred)
 
-    def folded(self) -> "FoldedHead":
+    def folded(self) -> FoldedHead:
         return copy.deepcopy(self)

@@ -59,7 +59,7 @@ class CifarResNet(nn.Module):
             raise UserError(f"depth must be 6n + 2 (20, 32, 56) and width even, not {depth} and {width}.")
         widths = [width * factor for factor in (1, 2, 4) for _ in range(blocks_per_stage)]
         self.stem = ConvUnit(in_channels, width)
-        self.blocks = nn.Sequential(*map(BasicBlock, [width, *widths], widths))
+        self.blocks = nn.Sequential(*map(BasicBlock, [width, *widths[:-1]], widths, strict=True))
         self.pool = GlobalPool()
         self.num_features = widths[-1]
 

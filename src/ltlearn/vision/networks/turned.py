@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ltlearn.errors import UserError
 from ltlearn.vision.networks.classifier import HeadFactory
@@ -28,7 +27,8 @@ class TurnedClassifier(MirroredClassifier):
         if not self.training:
             return torch.cat([self.backbone(images.rot90(turn, (2, 3))) for turn in range(TURNS)], dim=1) / TURNS
         rotated, turns = rotate(images)
-        return (functional.one_hot(turns, TURNS)[:, :, None] * self.backbone(rotated)[:, None]).flatten(1)
+        is_own = turns[:, None] == torch.arange(TURNS, device=turns.device)
+        return (is_own[:, :, None] * self.backbone(rotated)[:, None]).flatten(1)
 
 
 def rotate(images: Tensor) -> tuple[Tensor, Tensor]:

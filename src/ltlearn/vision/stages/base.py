@@ -35,7 +35,7 @@ class Handover:
         kept = {key: node for key, node in self.config.items() if key not in (*left_out, *_LABELS)}
         return kept | {"inputs": dict(self.inputs)}
 
-    def using(self, name: str, outside: nn.Module) -> "Handover":
+    def using(self, name: str, outside: nn.Module) -> Handover:
         """Record weights that come from another run."""
         weights = {key: value.cpu().contiguous() for key, value in outside.state_dict().items()}
         return replace(self, inputs={**self.inputs, name: hashlib.sha256(safetensors.torch.save(weights)).hexdigest()})

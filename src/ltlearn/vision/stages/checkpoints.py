@@ -37,7 +37,7 @@ def read_entry(path: Path, key: str) -> Any:
     try:
         with safetensors.safe_open(path, "pt") as file:
             return _decode(dict(json.loads(file.metadata()["structure"])["items"])[key], file)
-    except (OSError, safetensors.SafetensorError, TypeError, KeyError):
+    except OSError, safetensors.SafetensorError, TypeError, KeyError:
         return None
 
 
