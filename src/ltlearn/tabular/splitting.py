@@ -126,7 +126,7 @@ def _checked(plan: Plan, table: Table) -> Plan:
         if not (present := tally.reshape(-1, count)[list(parts)].sum(0)).all():
             setting, place = ("time_column", "periods") if table.times is not None else ("group_column", "groups")
             raise UserError(
-                f"Class {table.classes[int(present.argmin())]!r} occurs in too few {place}: none of its rows is left for "
-                f"{use}. Add such rows, or remove dataset.{setting}."
+                f"Class {table.classes[int(present.argmin())]!r} occurs in too few {place}: none of its rows is "
+                f"left for {use}. Add such rows, or remove dataset.{setting}."
             )
     return plan
