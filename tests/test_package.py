@@ -43,6 +43,13 @@ def test_the_entry_point_loads_no_torch():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.parametrize(("kind", "spared"), [("images", "pytorch_lightning"), ("table", "sklearn")])
+def test_a_saved_model_loads_without_what_only_training_needs(kind, spared):
+    run = ROOT / "tests/fixtures/format-1" / kind
+    code = f"import sys, ltlearn; ltlearn.load({str(run)!r}); sys.exit({spared!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def example_files(page):
     """The code blocks of a page that follow a file name."""
     text = (ROOT / page).read_text("utf-8")

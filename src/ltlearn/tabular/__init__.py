@@ -1,8 +1,6 @@
 """Imbalanced tables. The classifiers follow scikit-learn's interface; nothing here imports torch."""
 
-from ltlearn.tabular.estimators.blend import BlendClassifier
-from ltlearn.tabular.estimators.cascade import BalanceCascadeClassifier
-from ltlearn.tabular.estimators.self_paced import SelfPacedEnsembleClassifier
-from ltlearn.tabular.estimators.smote_boost import SMOTEBoostClassifier
+import lazy_loader
 
-__all__ = ["BalanceCascadeClassifier", "BlendClassifier", "SMOTEBoostClassifier", "SelfPacedEnsembleClassifier"]
+# The names are in __init__.pyi. Each loads when first used, which spares prediction scikit-learn and LightGBM.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

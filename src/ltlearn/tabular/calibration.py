@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 # Keeps the logarithm of a score of 0 finite, and every ranking as it was.
@@ -23,6 +22,8 @@ class Calibration:
     @classmethod
     def fit(cls, scores: np.ndarray, labels: np.ndarray) -> Self:
         """`scores` is (rows, classes), from rows that the model has not seen."""
+        from scipy.optimize import minimize  # slow to load, and prediction does without
+
         counts = np.bincount(labels, minlength=scores.shape[1])
         rows, weights = _thinned(scores, labels, counts)
         logs, labels = np.log(scores[rows].clip(0) + FLOOR), labels[rows]

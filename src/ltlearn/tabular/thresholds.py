@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import precision_recall_curve
 
 from ltlearn.errors import UserError, check_number
 
@@ -27,6 +26,8 @@ class ThresholdRule:
         return [name for name, value in vars(self).items() if value is not None]
 
     def choose(self, probabilities: np.ndarray, is_positive: np.ndarray) -> float:
+        from sklearn.metrics import precision_recall_curve  # slow to load, and prediction does without
+
         if self.cost_ratio is not None:
             return 1 / (1 + self.cost_ratio)  # Elkan (2001); it holds because the probabilities are calibrated
         precision, recall, cuts = precision_recall_curve(is_positive, probabilities)

@@ -71,7 +71,7 @@ class ImageModel:
             training = Training(**card["training"]) if card.get("training") else None
         except (KeyError, TypeError) as error:
             raise UserError(f"{folder / 'model.json'} is damaged, or newer than this ltlearn ({error}).") from error
-        check_trusted(parts, shipped("ltlearn.vision.networks") | ({trust} if isinstance(trust, str) else set(trust)))
+        check_trusted(parts, "ltlearn.vision.networks", {trust} if isinstance(trust, str) else set(trust))
         with torch.random.fork_rng(devices=[]):
             backbone = _blank_backbone(parts, len(names), preprocessing)
             network = build_network(parts, len(names), preprocessing.channels, backbone)
@@ -171,18 +171,19 @@ def _from_array(image: Any) -> Any:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
 
 
-def shipped(package: str) -> set[str]:
-    """The public names of the classes below `package`. Saved runs hold these names, so they must keep resolving."""
-    classes = {name: value for name, value in vars(vision).items() if isinstance(value, type)}
-    return {f"ltlearn.vision.{name}" for name, value in classes.items() if value.__module__.startswith(package)}
-
-
-def check_trusted(parts: Any, trusted: Collection[str]) -> None:
+def check_trusted(parts: Any, package: str, trust: Collection[str]) -> None:
     """Hydra would call any `_target_`, also one in a list, and resolve any `${...}`."""
     for key, value in flatten(parts).items():
         if isinstance(value, list):
-            check_trusted(dict(enumerate(value)), trusted)
-        if key.endswith("_target_") and (not isinstance(value, str) or value not in trusted):
+            check_trusted(dict(enumerate(value)), package, trust)
+        if key.endswith("_target_") and not (isinstance(value, str) and (value in trust or _is_ours(value, package))):
             raise UserError(f"This model is built from {value}. If you trust that code, pass trust=[{value!r}].")
         if isinstance(value, str) and "${" in value:
             raise UserError(f"This model's {key} holds an interpolation, which ltlearn never saves.")
+
+
+def _is_ours(target: str, package: str) -> bool:
+    """The public name of a class below `package`. Saved runs hold these names, so they must keep resolving."""
+    module, _, name = target.rpartition(".")
+    found = getattr(vision, name) if module == vision.__name__ and name in dir(vision) else None
+    return isinstance(found, type) and found.__module__.startswith(package)

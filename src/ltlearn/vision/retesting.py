@@ -16,7 +16,7 @@ from ltlearn.vision.data.datamodule import LongTailedDataModule
 from ltlearn.vision.data.finding import listed
 from ltlearn.vision.data.own_images import OwnImages, label_by_name
 from ltlearn.vision.data.source import Split
-from ltlearn.vision.model import ImageModel, check_trusted, shipped
+from ltlearn.vision.model import ImageModel, check_trusted
 from ltlearn.vision.results import record_test
 from ltlearn.vision.stages.assembly import dataset_spec
 
@@ -28,7 +28,7 @@ def data_of(run: Run, model: ImageModel, moved: Mapping[str, Any], trust: Collec
     """The data that `run` was trained on. `moved` replaces keys of its `dataset`, such as `root`."""
     spec = dataset_spec(run.config)
     spec |= {key: value for key, value in moved.items() if value is not None and key in spec}
-    check_trusted(spec, {*shipped("ltlearn.vision.data"), *trust})
+    check_trusted(spec, "ltlearn.vision.data", set(trust))
     data = build("dataset", spec)
     data.model_input = model.preprocessing
     try:

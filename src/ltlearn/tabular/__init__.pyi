@@ -1,0 +1,4 @@
+from .estimators.blend import BlendClassifier as BlendClassifier
+from .estimators.cascade import BalanceCascadeClassifier as BalanceCascadeClassifier
+from .estimators.self_paced import SelfPacedEnsembleClassifier as SelfPacedEnsembleClassifier
+from .estimators.smote_boost import SMOTEBoostClassifier as SMOTEBoostClassifier
