@@ -1,17 +1,15 @@
 # @package _global_
-# The most accuracy from scratch: each class at each quarter turn as a label, Muon, AutoAugment and Balanced Softmax.
+# The most accuracy from scratch: three experts on one ResNet-20 trunk, Muon, AutoAugment and Balanced Softmax.
 defaults:
-  - override /model: shallow
-  - override /network: turned
-  - override /head: cosine
+  - override /model: experts
+  - override /network: mirrored
+  - override /head: linear_default_init
   - override /loss: smoothed_balanced_softmax
-  - override /method: turns
+  - override /method: experts
   - override /augment: ${strong_augment}
   - override /recipe: muon_long
 
-head:
-  scale: 32.0
 loss:
   smoothing: 0.1
 trainer:
-  max_epochs: 150
+  max_epochs: 50

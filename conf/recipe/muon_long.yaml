@@ -1,4 +1,4 @@
-# Muon for long runs: smaller steps, and less decay.
+# Muon for deep networks and long runs: smaller, more exact steps, and less decay.
 defaults:
   - muon
   - _self_
@@ -7,3 +7,4 @@ schedule: linear
 muon_lr: 0.03
 muon_momentum: 0.9
 muon_weight_decay: 0.1
+muon_steps: 5

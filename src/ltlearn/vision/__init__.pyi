@@ -34,6 +34,7 @@ from .losses.softmax import LDAMLoss as LDAMLoss
 from .methods.base import ImageMethod as ImageMethod
 from .methods.bbn import BBNModule as BBNModule
 from .methods.bcl import BCLModule as BCLModule
+from .methods.experts import ExpertsModule as ExpertsModule
 from .methods.frozen import FrozenBackboneModule as FrozenBackboneModule
 from .methods.ftl import FTLModule as FTLModule
 from .methods.loss_reweight import LossReweightModule as LossReweightModule
@@ -51,6 +52,7 @@ from .mixing import Mixup as Mixup
 from .muon import MuonRecipe as MuonRecipe
 from .networks.classifier import BilateralClassifier as BilateralClassifier
 from .networks.classifier import Classifier as Classifier
+from .networks.experts import ExpertResNet as ExpertResNet
 from .networks.ftl import FilteredClassifier as FilteredClassifier
 from .networks.heads import CosineHead as CosineHead
 from .networks.heads import FoldedHead as FoldedHead

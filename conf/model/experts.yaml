@@ -1,0 +1,4 @@
+_target_: ltlearn.vision.ExpertResNet
+experts: 3
+depth: 20
+width: 16
