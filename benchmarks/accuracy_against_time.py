@@ -48,8 +48,8 @@ def draw():
                 axes.scatter(*zip(*places.values(), strict=True), marker=marker, label=group)
                 for label, place in uncrowded(places):
                     axes.annotate(label, place, (6, -3), textcoords="offset points", fontsize=8)
-        cores = record["hardware"]["torch_threads"]
-        axes.set(xscale="log", xlabel=f"Minutes of training on {cores} CPU cores, estimated", ylabel="Top-1, %")
+        cores = f"{record['hardware']['cpu']}, threads: {record['hardware']['torch_threads']}"
+        axes.set(xscale="log", xlabel=f"Minutes of training, estimated ({cores})", ylabel="Top-1, %")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.margins(x=0.12)
         axes.grid(alpha=0.3)

@@ -47,7 +47,6 @@ from .methods.range_loss import RangeLossModule as RangeLossModule
 from .methods.rotation import SSPRotationModule as SSPRotationModule
 from .methods.semisup import SemiSupModule as SemiSupModule
 from .methods.supcon import SupConModule as SupConModule
-from .methods.turns import TurnsModule as TurnsModule
 from .mixing import Mixup as Mixup
 from .muon import MuonRecipe as MuonRecipe
 from .networks.classifier import BilateralClassifier as BilateralClassifier
@@ -63,7 +62,6 @@ from .networks.oltr import SquashedCosineHead as SquashedCosineHead
 from .networks.resnet import CifarResNet as CifarResNet
 from .networks.shallow import ShallowNet as ShallowNet
 from .networks.timm_backbone import TimmBackbone as TimmBackbone
-from .networks.turned import TurnedClassifier as TurnedClassifier
 from .networks.whitened import WhitenedClassifier as WhitenedClassifier
 from .open_set import open_set_metrics as open_set_metrics
 from .open_set import predict_or_reject as predict_or_reject

@@ -153,7 +153,7 @@ def prepared(file, settings):
 @pytest.mark.parametrize("experiment", ["bbn", "ldam_drw", "fast", "best"])
 def test_the_onnx_file_predicts_the_same(experiment):
     files = list(write_photos())
-    run = train(*(["model=shallow", *SMALL[2:]] if experiment == "best" else []), experiment=experiment)
+    run = train(*(["model=experts", *SMALL[1:]] if experiment == "best" else []), experiment=experiment)
     ltlearn.run("task=export", f"run={run.path}", "output=model.onnx")
     description, model = json.loads(Path("model.onnx.json").read_bytes()), ltlearn.load(run.path)
     images = np.stack([prepared(file, description["preprocessing"]) for file in files])

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from ltlearn import vision
 from ltlearn.vision import rebalancing
-from ltlearn.vision.networks.turned import rotate
+from ltlearn.vision.methods.rotation import rotate
 
 
 def trainer(epochs):

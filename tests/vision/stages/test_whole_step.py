@@ -92,7 +92,7 @@ def distance(first, second):
         "experiment=cb_focal",
         "experiment=semisup unlabeled.omega=0.5",
         "experiment=ce pretrain=rotation",
-        "experiment=ce network=turned method=turns",
+        "experiment=ce model=experts method=experts",
     ],
 )
 def test_replaying_the_step_trains_the_same_weights(method, replays):

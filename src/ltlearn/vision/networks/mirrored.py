@@ -19,8 +19,5 @@ class MirroredClassifier(Classifier):
 
     def features(self, images: Tensor) -> Tensor:
         if self.training or not self.mirror:
-            return self.view_features(images)
-        return self.view_features(torch.cat([images, images.flip(3)])).unflatten(0, (2, -1)).mean(0)
-
-    def view_features(self, images: Tensor) -> Tensor:
-        return self.backbone(images)
+            return self.backbone(images)
+        return self.backbone(torch.cat([images, images.flip(3)])).unflatten(0, (2, -1)).mean(0)

@@ -1,2 +1,0 @@
-_target_: ltlearn.vision.TurnedClassifier
-mirror: ${oc.select:augment.flip,false} # only where training mirrors too
