@@ -197,6 +197,15 @@ def test_what_cannot_work_is_refused_before_any_training(overrides, message, tmp
     assert not (tmp_path / "outputs").exists()
 
 
+def test_the_estimate_times_each_stage_with_the_layers_that_it_trains(monkeypatch):
+    def trained(module, *_):
+        return sum(each.numel() for each in module.parameters() if each.requires_grad)
+
+    monkeypatch.setattr("ltlearn.vision.stages.rehearsal.seconds_per_step", trained)
+    plain, rebalanced = (ImageJob(compose([*CE, *more]).config).estimate({}) for more in ([], ["rebalance=crt"]))
+    assert plain.items() < rebalanced.items()
+
+
 def test_the_estimate_counts_a_shared_stage_once():
     plain, rebalanced = (ImageJob(compose([*CE, *more]).config).estimate({}) for more in ([], ["rebalance=crt"]))
     assert len(plain) == 1 and len(plain | rebalanced) == 2 and min(rebalanced.values()) > 0

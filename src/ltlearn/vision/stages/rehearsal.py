@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from torch import Tensor
+
 from ltlearn.runs import Metrics
 from ltlearn.runs.settings import essentials
 from ltlearn.vision.data.datamodule import LongTailedDataModule
@@ -18,6 +20,7 @@ class Rehearsal(Workshop):
         self.metrics: Metrics = {}
         self.wanted: list[Settings] = []
         self._trainings: list[tuple[Settings, ImageMethod, LongTailedDataModule, int]] = []
+        self._trainable: dict[ImageMethod, list[Tensor]] = {}
 
     def train(
         self,
@@ -32,6 +35,7 @@ class Rehearsal(Workshop):
         data.check_ranks(self.ranks)
         self.wanted.append(settings)
         self._trainings.append((settings, module, data, epochs))
+        self._trainable[module] = [each for each in module.parameters() if each.requires_grad]
 
     def compute(self, name: str, settings: Settings, function: Callable[[], Any]) -> None:
         self.wanted.append(settings)
@@ -48,7 +52,8 @@ class Rehearsal(Workshop):
         images = sum(data.class_counts)
         if hasattr(module, "encode_once"):  # nearly all of its work comes before its first step
             return images * seconds_per_image(module.network, data, self.trainer)
-        trained = sum(each.numel() for each in module.parameters() if each.requires_grad)
+        module.requires_grad_(False)  # stages share layers, and a later one may have frozen them
+        trained = sum(each.requires_grad_().numel() for each in self._trainable[module])
         kind = (type(module), round(trained, -5), data.batch_size, tuple(data.preprocessing.size))
         if kind not in speeds:
             speeds[kind] = seconds_per_step(module, data, self.trainer)
