@@ -4,8 +4,6 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from torch import Tensor
-
 from ltlearn.runs import Metrics
 from ltlearn.runs.settings import essentials
 from ltlearn.vision.data.datamodule import LongTailedDataModule
@@ -20,7 +18,7 @@ class Rehearsal(Workshop):
         self.metrics: Metrics = {}
         self.wanted: list[Settings] = []
         self._trainings: list[tuple[Settings, ImageMethod, LongTailedDataModule, int]] = []
-        self._trainable: dict[ImageMethod, list[Tensor]] = {}
+        self._networks: dict[ImageMethod, Any] = {}
 
     def train(
         self,
@@ -35,7 +33,7 @@ class Rehearsal(Workshop):
         data.check_ranks(self.ranks)
         self.wanted.append(settings)
         self._trainings.append((settings, module, data, epochs))
-        self._trainable[module] = [each for each in module.parameters() if each.requires_grad]
+        self._networks[module] = module.network
 
     def compute(self, name: str, settings: Settings, function: Callable[[], Any]) -> None:
         self.wanted.append(settings)
@@ -49,11 +47,11 @@ class Rehearsal(Workshop):
         }
 
     def _seconds(self, module: ImageMethod, data: LongTailedDataModule, epochs: int, speeds: dict[Any, float]) -> float:
+        module.network = self._networks[module]  # it has since been handed the re-balanced one, which is frozen
         images = sum(data.class_counts)
         if hasattr(module, "encode_once"):  # nearly all of its work comes before its first step
             return images * seconds_per_image(module.network, data, self.trainer)
-        module.requires_grad_(False)  # stages share layers, and a later one may have frozen them
-        trained = sum(each.requires_grad_().numel() for each in self._trainable[module])
+        trained = sum(each.numel() for each in module.parameters() if each.requires_grad)
         kind = (type(module), round(trained, -5), data.batch_size, tuple(data.preprocessing.size))
         if kind not in speeds:
             speeds[kind] = seconds_per_step(module, data, self.trainer)
