@@ -6,6 +6,7 @@ Those runs shared their cores, on several machines. So each is timed here for a 
 import argparse
 import json
 
+from matplotlib.ticker import LogLocator
 from recorded import RESULTS, config_of, runs_of
 
 from ltlearn.evaluation.study_plots import panels
@@ -50,10 +51,12 @@ def draw():
                     axes.annotate(label, place, (6, -3), textcoords="offset points", fontsize=8)
         cores = f"{record['hardware']['cpu']}, threads: {record['hardware']['torch_threads']}"
         axes.set(xscale="log", xlabel=f"Minutes of training, estimated ({cores})", ylabel="Top-1, %")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
-        axes.margins(x=0.12)
+        axes.minorticks_off()
+        axes.margins(x=0.2)
         axes.grid(alpha=0.3)
-        axes.legend(loc="upper right", fontsize=8)
+        axes.legend(loc=(0.02, 0.6), fontsize=8)
 
 
 def uncrowded(places):
