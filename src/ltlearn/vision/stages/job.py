@@ -76,6 +76,7 @@ class ImageJob:
             "train/parameters": _parameters(network),
         }
         assert result.module is not None
+        result.module.network = network  # so that it reports on the saved model, which may have a new head
         return metrics | workshop.metrics | test | result.module.finish(data, folder.path)
 
     def _save(self, result: Handover, folder: Path) -> None:

@@ -165,8 +165,6 @@ def _with_head(given: Handover, head: Spec) -> Handover:
 def _validated(given: Handover, workshop: Workshop) -> Handover:
     """The validation figures of the main stage no longer describe the model."""
     data, network = given.data, given.network
-    if given.module:
-        given.module.network = network  # so that its `finish` reports on the saved model
     if data.has_validation:
         settings = given.settings() | {"scored_on": "val"}
         workshop.compute("validate", settings, lambda: ({}, evaluate("val", data, data.val_dataloader, network)))

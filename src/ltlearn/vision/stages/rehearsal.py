@@ -18,7 +18,6 @@ class Rehearsal(Workshop):
         self.metrics: Metrics = {}
         self.wanted: list[Settings] = []
         self._trainings: list[tuple[Settings, ImageMethod, LongTailedDataModule, int]] = []
-        self._networks: dict[ImageMethod, Any] = {}
 
     def train(
         self,
@@ -33,7 +32,6 @@ class Rehearsal(Workshop):
         data.check_ranks(self.ranks)
         self.wanted.append(settings)
         self._trainings.append((settings, module, data, epochs))
-        self._networks[module] = module.network
 
     def compute(self, name: str, settings: Settings, function: Callable[[], Any]) -> None:
         self.wanted.append(settings)
@@ -47,7 +45,6 @@ class Rehearsal(Workshop):
         }
 
     def _seconds(self, module: ImageMethod, data: LongTailedDataModule, epochs: int, speeds: dict[Any, float]) -> float:
-        module.network = self._networks[module]  # it has since been handed the re-balanced one, which is frozen
         images = sum(data.class_counts)
         if hasattr(module, "encode_once"):  # nearly all of its work comes before its first step
             return images * seconds_per_image(module.network, data, self.trainer)
