@@ -12,4 +12,4 @@ defaults:
 loss:
   smoothing: 0.1
 trainer:
-  max_epochs: 50
+  max_epochs: 150

@@ -5,7 +5,7 @@ defaults:
   - optional /small_recipe: ldam
   - optional /large_recipe: kang
   - optional /frozen_model: dinov2_small # the backbone of experiment=pretrained
-  - optional /strong_augment: light_autoaugment # that of experiment=best
+  - optional /strong_augment: autoaugment # that of experiment=best
   - /trainer: default
   - /head: linear
   - /network: classifier
