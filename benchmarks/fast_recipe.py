@@ -4,25 +4,16 @@ That time is worked out from the plain loop's better speed, which is measured be
 """
 
 import argparse
-import json
-import tempfile
 from pathlib import Path
 from statistics import fmean
 
 from measuring import run
-from train_speed import baseline
+from train_speed import baseline, trained
 
 from ltlearn.runs.atomic import write_json
 
 BBN_PASSES = 200 * 2  # over each training image
 KEPT = ("test/accuracy", "test/many", "test/medium", "test/few", "test/ece", "train/seconds", "train/epochs")
-
-
-def trained(seed):
-    with tempfile.TemporaryDirectory() as folder:
-        overrides = ("experiment=fast", "dataset=cifar100_lt", "trainer.accelerator=cpu", f"seed={seed}")
-        run("-m", "ltlearn", *overrides, f"output_dir={folder}")
-        return [json.loads(Path(folder, name).read_text()) for name in ("metrics.json", "run.json")]
 
 
 def main():
@@ -34,7 +25,7 @@ def main():
     run("-m", "ltlearn.vision.kernels")  # they compile once per installation
     before = baseline("bbn", None, workers=2)
     for seed in range(options.seeds):
-        metrics, record = trained(seed)
+        metrics, record, *_ = trained("experiment=fast", f"seed={seed}")
         rows.append({"seed": seed} | {key: round(metrics[key], 4) for key in KEPT})
         print(rows[-1], flush=True)
     speed, _ = max(before, baseline("bbn", None, workers=0))

@@ -5,12 +5,13 @@ logging. The baseline runs before and after, with and without workers, and its b
 """
 
 import argparse
-import csv
-import json
 import tempfile
 from pathlib import Path
 
 from measuring import run
+
+from ltlearn.runs import Run
+from ltlearn.runs.atomic import read_csv, write_json
 
 HERE = Path(__file__).parent
 
@@ -21,18 +22,19 @@ def baseline(experiment, root, workers):
     return float(output.split()[-1]), memory
 
 
-def ours(experiment, root, epochs, precision):
+def trained(*overrides):
+    """The metrics, record, history and peak memory of a run through the command line."""
     with tempfile.TemporaryDirectory() as folder:
-        overrides = [f"trainer.max_epochs={epochs}", f"trainer.precision={precision}", "trainer.accelerator=cpu"]
-        overrides += [f"dataset.root={root}"] if root else []
-        *_, memory = run(
-            "-m", "ltlearn", f"experiment={experiment}", "dataset=cifar100_lt", f"output_dir={folder}", *overrides
-        )
-        history = csv.DictReader(Path(folder, "history.csv").read_text().splitlines())
-        images = sum(float(row["train/images_per_second"]) * float(row["train/epoch_seconds"]) for row in history)
-        seconds = json.loads(Path(folder, "metrics.json").read_text())["train/seconds"]
-        record = json.loads(Path(folder, "run.json").read_text())
-    return images / seconds, memory, {key: record[key] for key in ("versions", "hardware")}
+        words = ("dataset=cifar100_lt", "trainer.accelerator=cpu", f"output_dir={folder}", *overrides)
+        memory, finished = run("-m", "ltlearn", *words).peak_mb, Run.open(folder)
+        return finished.metrics, finished.record, read_csv(finished.path / "history.csv"), memory
+
+
+def ours(experiment, root, epochs, precision):
+    overrides = [f"experiment={experiment}", f"trainer.max_epochs={epochs}", f"trainer.precision={precision}"]
+    metrics, record, history, memory = trained(*overrides, *([f"dataset.root={root}"] if root else []))
+    images = sum(float(row["train/images_per_second"]) * float(row["train/epoch_seconds"]) for row in history)
+    return images / metrics["train/seconds"], memory, {key: record[key] for key in ("commit", "versions", "hardware")}
 
 
 def main():
@@ -66,7 +68,7 @@ def main():
     environment = measured[precision][2]
     print(environment["hardware"])
     if options.output:
-        options.output.write_text(json.dumps({"epochs": options.epochs, **environment, "rows": rows}, indent=2) + "\n")
+        write_json(options.output, {"epochs": options.epochs, **environment, "rows": rows})
 
 
 if __name__ == "__main__":
