@@ -10,7 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 from ltlearn.vision import CifarResNet, Classifier, kernels
-from ltlearn.vision.kernels import arrays, batch_norm, convolution, tiles
+from ltlearn.vision.kernels import arrays, batch_norm, conv3x3, tiles, winograd
 from ltlearn.vision.networks.resnet import BasicBlock
 
 needs_threads = pytest.mark.skipif(not arrays.SHARES_THREADS, reason="Numba has no OpenMP here")
@@ -84,10 +84,10 @@ def test_convolution_and_its_gradients(images, height, channels_and_width, chann
     conv = nn.Conv2d(channels, channels, 3, padding=1, bias=False)
     conv = conv.to(memory_format=torch.channels_last) if channels_last_weight else conv
     x, grad = (features(images, channels, height, width), torch.randn(images, channels, height, width).bfloat16())
-    assert convolution.supports(conv, x)
+    assert conv3x3.supports(conv, x)
     exact_x, exact_weight = exact(x), exact(conv.weight.bfloat16())
 
-    out = convolution.Conv3x3.apply(x, conv.weight)
+    out = conv3x3.Conv3x3.apply(x, conv.weight)
     expected = functional.conv2d(exact_x, exact_weight, padding=1)
     grad_x, grad_weight = torch.autograd.grad(out, [x, conv.weight], grad)
     expected_x, expected_weight = torch.autograd.grad(expected, [exact_x, exact_weight], grad.double())
@@ -95,6 +95,68 @@ def test_convolution_and_its_gradients(images, height, channels_and_width, chann
     assert_near(out, expected, BF16_ROUNDING)
     assert_near(grad_x, expected_x, BF16_ROUNDING)
     assert_near(grad_weight, expected_weight, 1e-5)
+
+
+SIZES = st.tuples(st.integers(1, 7), st.integers(1, 19), st.integers(1, 19))
+CHANNELS = st.sampled_from([16, 32, 48, 144])
+
+
+@needs_threads
+@given(size=SIZES, inputs=CHANNELS, outputs=CHANNELS, seed=st.integers(0, 99))
+def test_winograds_convolution_and_its_gradients(size, inputs, outputs, seed):
+    torch.manual_seed(seed)
+    conv = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
+    x, grad = features(size[0], inputs, *size[1:], dtype=torch.float32), torch.randn(size[0], outputs, *size[1:])
+    assert conv3x3.supports(conv, x)
+    exact_inputs = exact(x), exact(conv.weight)
+
+    out, expected = conv3x3.Conv3x3.apply(x, conv.weight), functional.conv2d(*exact_inputs, padding=1)
+    actual = [out, *torch.autograd.grad(out, [x, conv.weight], grad)]
+    for ours, wanted in zip(
+        actual, [expected, *torch.autograd.grad(expected, exact_inputs, grad.double())], strict=True
+    ):
+        assert (ours - wanted).abs().max() < 1e-5 * wanted.abs().max()
+
+
+@given(size=SIZES, inputs=CHANNELS, outputs=CHANNELS, flags=st.tuples(*[st.booleans()] * 3), seed=st.integers(0, 99))
+def test_a_frozen_convolution_adds_its_bias_and_shortcut(size, inputs, outputs, flags, seed):
+    torch.manual_seed(seed)
+    has_bias, has_shortcut, has_relu = flags
+    conv = nn.Conv2d(inputs, outputs, 3, padding=1, bias=has_bias).requires_grad_(False)
+    x, shortcut = torch.randn(size[0], inputs, *size[1:]), torch.randn(size[0], outputs, *size[1:])
+
+    out = winograd.FrozenConvolution(conv)(x, shortcut if has_shortcut else None, "relu" if has_relu else "none")
+    expected = conv.double()(x.double()) + has_shortcut * shortcut
+    torch.testing.assert_close(out.double(), expected.relu() if has_relu else expected, rtol=0, atol=2e-5)
+
+
+def test_a_frozen_convolution_keeps_nan_within_its_image_and_refuses_other_channels():
+    frozen, x = winograd.FrozenConvolution(nn.Conv2d(32, 16, 3).requires_grad_(False)), torch.randn(3, 32, 5, 5)
+    x[1, 0, 4, 4] = torch.nan
+    assert frozen(x, activation="relu").isnan().any((1, 2, 3)).tolist() == [False, True, False]
+    with pytest.raises(ValueError, match="take 32 channels"):
+        frozen(x[:, :16])
+
+
+@needs_threads
+@given(size=SIZES.filter(lambda size: min(size) > 1), channels=CHANNELS, seed=st.integers(0, 99))
+def test_a_fused_float32_block_equals_pytorchs(size, channels, seed):
+    torch.manual_seed(seed)
+    block, x = BasicBlock(channels, channels), features(size[0], channels, *size[1:], dtype=torch.float32)
+    for norm in (block.first.norm, block.second.norm):
+        nn.init.uniform_(norm.weight, 0.5, 1.5), nn.init.normal_(norm.bias)
+    twin, exact_x, grad = copy.deepcopy(block).double(), exact(x), torch.randn_like(x)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernels, "MIN_ELEMENTS", 0)
+        fused, plain = block(x), twin(exact_x)
+    assert type(fused.grad_fn).__name__ == "ResidualBackward"
+    assert_near(fused, plain, 1e-4)
+    actual, expected = (
+        [*torch.autograd.grad(out, [given, *module.parameters()], grad.to(out.dtype)), *module.buffers()]
+        for out, given, module in ((fused, x, block), (plain, exact_x, twin))
+    )
+    for ours, theirs in zip(actual, expected, strict=True):  # a value within rounding of zero may flip one ReLU
+        assert (ours - theirs).double().norm() <= 0.01 * theirs.double().norm()
 
 
 @needs_bf16
@@ -136,7 +198,7 @@ def test_a_fused_block_equals_its_two_units(images, height, channels_and_width, 
 )
 def test_other_convolutions_are_left_to_pytorch(channels, width, options):
     conv = nn.Conv2d(channels, channels, 3, **{"padding": 1, "bias": False} | options)
-    assert not convolution.supports(conv, features(2, channels, 8, width))
+    assert not conv3x3.supports(conv, features(2, channels, 8, width))
 
 
 def gradient(network, images, labels, bf16):

@@ -32,10 +32,10 @@ def suits(features: Tensor) -> bool:
 def convolve(conv: nn.Conv2d, features: Tensor) -> Tensor:
     """`conv(features)`."""
     if conv.training and suits(features):
-        from ltlearn.vision.kernels import convolution
+        from ltlearn.vision.kernels import conv3x3
 
-        if convolution.supports(conv, features):
-            return convolution.Conv3x3.apply(features, conv.weight)
+        if conv3x3.supports(conv, features):
+            return conv3x3.Conv3x3.apply(features, conv.weight)
     return conv(features)
 
 
@@ -53,11 +53,11 @@ def normalize_add_relu(norm: nn.Module, features: Tensor, shortcut: Tensor | Non
 def add_residual(first: Any, second: Any, features: Tensor) -> Tensor:
     """`second(first(features), features)` for two units, each a `conv` and a `norm` with ReLU."""
     if first.training and suits(features):
-        from ltlearn.vision.kernels import batch_norm, convolution
+        from ltlearn.vision.kernels import batch_norm, conv3x3
         from ltlearn.vision.kernels.residual import Residual
 
         convs, norms = (first.conv, second.conv), (first.norm, second.norm)
-        if all(convolution.supports(conv, features) for conv in convs) and all(map(batch_norm.supports, norms)):
+        if all(conv3x3.supports(conv, features) for conv in convs) and all(map(batch_norm.supports, norms)):
             weights = [
                 each for conv, norm in zip(convs, norms, strict=True) for each in (conv.weight, norm.weight, norm.bias)
             ]

@@ -208,3 +208,12 @@ def combine(passed: Array, x: Array, slopes: Array, out: Array) -> None:
     for h in range(x.shape[0]):
         for i in range(x.shape[1]):
             out[h, i] = narrow(widen(passed[h, i]) * slopes[0, i] + (widen(x[h, i]) * slopes[1, i] + slopes[2, i]), out)
+
+
+@serial
+def sum_slopes(length: int) -> Array:
+    """With these, `combine` adds."""
+    slopes = floats(3, length)
+    for i in range(length):
+        slopes[0, i] = slopes[1, i] = 1
+    return slopes

@@ -9,16 +9,13 @@ import numpy as np
 import torch
 from numba import prange
 from torch import Tensor, nn
-from torch.autograd.function import once_differentiable
 
 from ltlearn.vision.kernels import tiles
 from ltlearn.vision.kernels.arrays import (
-    SHARES_THREADS,
     Array,
     aligned_zeros,
     as_rows,
     floats,
-    laid_out_like,
     narrow,
     parallel,
     serial,
@@ -37,38 +34,21 @@ _pixels_by_16, _pixels_by_32 = product_tile(16, 1, BLOCK, 3), product_tile(8, 2,
 _channels_by_16, _channels_by_32 = product_tile(16, 1, 1), product_tile(8, 2, 1)
 
 
-def supports(conv: nn.Conv2d, x: Tensor) -> bool:
+def fits(conv: nn.Conv2d, x: Tensor) -> bool:
+    """For a layer that `is_plain`."""
     channels, width = x.shape[1], x.shape[3]
     fills_tiles = width % 16 == 0 if channels == 16 else channels % 32 == 0 and width % 8 == 0
-    return (
-        SHARES_THREADS
-        and tiles.AVAILABLE
-        and fills_tiles
-        and channels <= MAX_CHANNELS
-        and type(conv) is nn.Conv2d
-        and conv.weight.shape == (channels, channels, 3, 3)
-        and conv.stride == conv.padding == conv.dilation == (1, 1)
-        and conv.padding_mode == "zeros"
-        and conv.bias is None
-        and (x.dtype, conv.weight.dtype) == (torch.bfloat16, torch.float32)
-    )
+    return tiles.AVAILABLE and fills_tiles and conv.in_channels == conv.out_channels == channels <= MAX_CHANNELS
 
 
-class Conv3x3(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
-        ctx.save_for_backward(x, weight)
-        return _convolve(x, weight, adjoint=False)
+def convolve(x: Tensor, weight: Tensor, adjoint: bool) -> Tensor:
+    out = torch.empty_like(x)
+    _convolve_batch(as_rows(x), pack(weight, adjoint), as_rows(out), len(weight), thread_count())
+    return out
 
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None]:
-        x, weight = ctx.saved_tensors
-        grad, grad_weight = laid_out_like(grad, x), None
-        if ctx.needs_input_grad[1]:
-            grad_weight = filter_gradient(_correlate_batch(as_rows(x), as_rows(grad), len(weight), thread_count()))
-        # The input's gradient comes last, so that it is still in cache for the layer below.
-        return _convolve(grad, weight, adjoint=True) if ctx.needs_input_grad[0] else None, grad_weight
+
+def correlate(x: Tensor, grad: Tensor) -> Tensor:
+    return filter_gradient(_correlate_batch(as_rows(x), as_rows(grad), x.shape[1], thread_count()), x.shape[1])
 
 
 def pack(weight: Tensor, adjoint: bool) -> Array:
@@ -77,15 +57,9 @@ def pack(weight: Tensor, adjoint: bool) -> Array:
     return _pack(filters.reshape(len(weight), TAPS, -1), adjoint)
 
 
-def filter_gradient(sums: Array) -> Tensor:
+def filter_gradient(sums: Array, channels: int) -> Tensor:
     """Each thread's sums from `correlate_pair`, as one channels-last tensor."""
-    return torch.from_numpy(_gather(sums).transpose(0, 3, 1, 2))
-
-
-def _convolve(x: Tensor, weight: Tensor, adjoint: bool) -> Tensor:
-    out = torch.empty_like(x)
-    _convolve_batch(as_rows(x), pack(weight, adjoint), as_rows(out), len(weight), thread_count())
-    return out
+    return torch.from_numpy(_gather(sums, channels).transpose(0, 3, 1, 2))
 
 
 @serial
@@ -109,8 +83,7 @@ def _pack(filters: Array, adjoint: bool) -> Array:
 
 
 @serial
-def _gather(sums: Array) -> Array:
-    channels = round(np.sqrt(sums.shape[1] // TAPS))
+def _gather(sums: Array, channels: int) -> Array:
     total = sums[0]
     for part in range(1, len(sums)):
         for i in range(len(total)):
