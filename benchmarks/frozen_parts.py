@@ -17,7 +17,7 @@ from ltlearn.runs.atomic import write_csv
 from ltlearn.runs.environment import describe_environment
 from ltlearn.vision.hardware import fastest_precision
 from ltlearn.vision.model import NETWORK_PARTS, build_network
-from ltlearn.vision.networks.rounding import for_bf16
+from ltlearn.vision.networks.prepared import for_bf16
 from ltlearn.vision.scoring import score
 from ltlearn.vision.stages.assembly import build_data, build_method
 

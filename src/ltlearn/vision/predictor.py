@@ -1,4 +1,4 @@
-"""A trained network made fast: batch norm folded, batches that fit the cache, and bf16 where it is safe."""
+"""A trained network made fast: batch norm folded, batches that fit the cache, and quicker arithmetic."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -15,11 +15,11 @@ from ltlearn.vision.data.workers import ordered_map
 from ltlearn.vision.hardware import fastest_precision, reuse_freed_memory
 from ltlearn.vision.networks.folding import folded
 from ltlearn.vision.networks.operators import quick_operators
-from ltlearn.vision.networks.rounding import for_bf16
+from ltlearn.vision.networks.prepared import for_bf16, for_float32, has_quick_float32
 
-# Below either, a job gains too little from bf16 to give up the last digits for it.
+# Below either, a job gains too little to pay for preparing the weights.
 MIN_IMAGES, MIN_PIXELS = 256, 2**21
-_BATCH_PIXELS, _MAX_BATCH, _GPU_BATCH = 2**18, 128, 256
+_BATCH_PIXELS, _MAX_BATCH, _GPU_BATCH = 2**19, 128, 256
 _THREADED_PIXELS = 64 * 64  # smaller images decode faster than a thread can be handed them
 _PROBED_IMAGES, _CONTENDERS = 16, 5
 _SAFETY = 3.5  # standard deviations of the rounding error
@@ -33,38 +33,42 @@ class Predictor:
         self.preprocessing, self.pixels = preprocessing, math.prod(preprocessing.size)
         self.device = next(network.parameters()).device
         self.exact = folded(network, preprocessing.normalize(noise(preprocessing, 1).to(self.device)))
-        is_cpu = self.device.type == "cpu"
-        self.batch_size = min(_MAX_BATCH, -(-_BATCH_PIXELS // self.pixels)) if is_cpu else _GPU_BATCH
+        self.is_cpu = self.device.type == "cpu"
+        self.batch_size = min(_MAX_BATCH, -(-_BATCH_PIXELS // self.pixels)) if self.is_cpu else _GPU_BATCH
 
     def logits(self, inputs: Iterator[Any], decode: Decode, shift: Tensor, may_round: bool) -> Iterator[Tensor]:
-        """A batch at a time. A large job uses bf16, if it `may_round` and that is native."""
+        """A batch at a time. A large job uses bf16, if it `may_round` and that is quicker."""
         least = max(MIN_IMAGES, MIN_PIXELS // self.pixels)
         first, shift, error = list(islice(inputs, least)), shift.to(self.device), None
         is_large, inputs = len(first) == least, chain(first, inputs)
-        if is_large and may_round and fastest_precision(self.device) == "bf16-mixed":
+        network = self._float32 if is_large and self.is_cpu else self.exact
+        if is_large and may_round and self._gains_from_bf16():
             images = self._normalized(map(decode, islice(inputs, _PROBED_IMAGES)))
-            exact = self._unrounded(images)
+            exact = self._unrounded(network, images)
             error = _Error.between(self._rounded(images), exact)
             if error.close_calls(exact + shift).float().mean() > 0.5:  # float32 alone is quicker
                 error = None
             yield (exact + shift).cpu()
 
         def predict(pixels: Iterable[np.ndarray]) -> Tensor:
-            return self._predict(self._normalized(pixels), shift, error).cpu()
+            return self._predict(network, self._normalized(pixels), shift, error).cpu()
 
-        if is_large and self.device.type == "cpu":
+        if is_large and self.is_cpu:
             yield from _on_each_core(lambda batch: predict(map(decode, batch)), self._batches(inputs))
         else:
             workers = None if len(first) > 1 and self.pixels > _THREADED_PIXELS else 0
             yield from map(predict, self._batches(ordered_map(decode, inputs, workers)))
 
-    def _predict(self, images: Tensor, shift: Tensor, error: _Error | None) -> Tensor:
+    def _gains_from_bf16(self) -> bool:
+        return fastest_precision(self.device) == "bf16-mixed" and not (self.is_cpu and has_quick_float32(self.exact))
+
+    def _predict(self, network: nn.Module, images: Tensor, shift: Tensor, error: _Error | None) -> Tensor:
         """An image whose two best classes lie within the rounding error is redone in float32, to keep its class."""
         if error is None:
-            return self._unrounded(images) + shift
+            return self._unrounded(network, images) + shift
         logits = self._rounded(images) + shift - error.bias
         if (close := error.close_calls(logits)).any():
-            logits[close] = self._unrounded(images[close]) + shift
+            logits[close] = self._unrounded(network, images[close]) + shift
         return logits
 
     def _batches(self, items: Iterator[Any]) -> Iterator[list[Any]]:
@@ -73,14 +77,18 @@ class Predictor:
     def _normalized(self, pixels: Iterable[np.ndarray]) -> Tensor:
         return self.preprocessing.normalize(torch.from_numpy(np.stack(list(pixels))).to(self.device))
 
-    def _unrounded(self, images: Tensor) -> Tensor:
+    def _unrounded(self, network: nn.Module, images: Tensor) -> Tensor:
         with torch.no_grad(), quick_operators(self.device):
-            return self.exact(images)
+            return network(images)
 
     def _rounded(self, images: Tensor) -> Tensor:
         network = self._bf16
         with torch.no_grad(), quick_operators(self.device), torch.autocast(self.device.type, torch.bfloat16):
             return network(images).float()
+
+    @cached_property
+    def _float32(self) -> nn.Module:
+        return for_float32(self.exact)
 
     @cached_property
     def _bf16(self) -> nn.Module:

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from ltlearn import UserError
 from ltlearn.vision import CifarResNet, Classifier, DigitsLT, TimmBackbone
 from ltlearn.vision.hardware import fastest_precision
 from ltlearn.vision.networks.folding import folded
-from ltlearn.vision.networks.rounding import for_bf16
+from ltlearn.vision.networks.prepared import for_bf16, for_float32, has_quick_float32
 
 
 @pytest.fixture(scope="module")
@@ -107,8 +108,9 @@ def test_evaluating_repeats_the_test_and_never_scores_training_images(trained, r
     assert ltlearn.run("task=evaluate", f"run={run}", "input=all").metrics["test/size"] == 9 + 4
 
 
-def test_many_images_get_the_classes_of_float32():
-    model = ltlearn.load(ltlearn.run("experiment=ce", *QUICK).path)
+@pytest.mark.parametrize("width", [6, 16])  # the narrow network uses bf16, where there is any
+def test_many_images_get_the_classes_of_float32(width):
+    model = ltlearn.load(ltlearn.run("experiment=ce", *QUICK, f"model.width={width}").path)
     images = np.tile(DigitsLT().source.test.pixels, (70, 1, 1, 1))
     threads = torch.get_num_threads()
     fast, exact = (model.predict_proba(images, precision=each) for each in ("auto", "32-true"))
@@ -138,6 +140,24 @@ def test_packed_weights_compute_the_same_in_batches_of_any_size(name):
     with torch.autocast("cpu"):
         found = torch.cat([rounded(images[:4]), rounded(images[4:])])
     assert 0 < (found - expected).norm() < 0.03 * expected.norm()
+
+
+@pytest.mark.parametrize("name", ["cifar", "resnet18", "test_resnet", "test_efficientnet", "test_convnext", "test_vit"])
+def test_the_prepared_float32_network_computes_the_same_in_batches_of_any_size(name):
+    torch.manual_seed(0)
+    network = Classifier(CifarResNet(8) if name == "cifar" else TimmBackbone(name, False, 64), 5)
+    for norm in (layer for layer in network.modules() if isinstance(layer, nn.BatchNorm2d)):
+        nn.init.uniform_(norm.weight, 0.5, 1)  # timm starts each block's last at zero
+    images = torch.randn(5, 3, 64, 64)
+    exact = folded(network, images[:1])
+    quick, expected = for_float32(exact), network.double().eval()(images.double())
+    assert (torch.cat([quick(images[:4]), quick(images[4:])]) - expected).norm() < 1e-5 * expected.norm()
+
+
+@pytest.mark.skipif(sys.platform != "linux" or torch.cpu.get_capabilities().get("amx_bf16"), reason="bf16 is quicker")
+def test_only_networks_of_mostly_3x3_convolutions_stay_in_float32():
+    assert has_quick_float32(CifarResNet()) and has_quick_float32(TimmBackbone("resnet18", False))
+    assert not has_quick_float32(TimmBackbone("resnet50", False)) and not has_quick_float32(CifarResNet(width=6))
 
 
 def prepared(file, settings):

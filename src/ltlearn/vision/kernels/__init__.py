@@ -29,6 +29,22 @@ def suits(features: Tensor) -> bool:
     )
 
 
+def is_plain(conv: nn.Module) -> bool:
+    return (
+        type(conv) is nn.Conv2d
+        and conv.kernel_size == (3, 3)
+        and conv.stride == conv.padding == conv.dilation == (1, 1)
+        and conv.groups == 1
+        and conv.padding_mode == "zeros"
+        and conv.weight.dtype == torch.float32
+    )
+
+
+def fits_winograd(conv: Any, max_channels: int) -> bool:
+    """Its channels must fill whole vectors."""
+    return is_plain(conv) and all(count % 16 == 0 and count <= max_channels for count in conv.weight.shape[:2])
+
+
 def convolve(conv: nn.Conv2d, features: Tensor) -> Tensor:
     """`conv(features)`."""
     if conv.training and suits(features):

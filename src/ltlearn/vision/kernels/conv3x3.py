@@ -6,22 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from ltlearn.vision.kernels import convolution, winograd
+from ltlearn.vision.kernels import convolution, fits_winograd, is_plain, winograd
 from ltlearn.vision.kernels.arrays import SHARES_THREADS, laid_out_like
 
 KERNELS = {torch.bfloat16: convolution, torch.float32: winograd}
 _MAX_TRAINED_CHANNELS = 256  # transforming wider filters at each step costs more than it saves
-
-
-def is_plain(conv: nn.Module) -> bool:
-    return (
-        type(conv) is nn.Conv2d
-        and conv.kernel_size == (3, 3)
-        and conv.stride == conv.padding == conv.dilation == (1, 1)
-        and conv.groups == 1
-        and conv.padding_mode == "zeros"
-        and conv.weight.dtype == torch.float32
-    )
 
 
 def supports(conv: nn.Conv2d, x: Tensor) -> bool:
@@ -29,7 +18,7 @@ def supports(conv: nn.Conv2d, x: Tensor) -> bool:
         return False
     if x.dtype == torch.bfloat16:
         return convolution.fits(conv, x)
-    return not torch.is_autocast_enabled("cpu") and winograd.fits(conv, _MAX_TRAINED_CHANNELS)
+    return not torch.is_autocast_enabled("cpu") and fits_winograd(conv, _MAX_TRAINED_CHANNELS)
 
 
 class Conv3x3(torch.autograd.Function):

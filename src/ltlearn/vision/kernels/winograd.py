@@ -33,11 +33,6 @@ _LOOKAHEAD = 512  # pixels: a block of tiles and the rows below it
 Workspace = tuple[int, Array, Array]  # the tiles in a block, and its points before and after the product
 
 
-def fits(conv: nn.Conv2d, max_channels: int) -> bool:
-    """For a layer that `is_plain`. The transformed filters take four times the memory, hence the limit."""
-    return all(channels % LANES == 0 and channels <= max_channels for channels in conv.weight.shape[:2])
-
-
 def convolve(x: Tensor, weight: Tensor, adjoint: bool) -> Tensor:
     packed = pack(weight, adjoint)
     out = _output(x, packed)

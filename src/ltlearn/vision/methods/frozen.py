@@ -12,7 +12,7 @@ from ltlearn.vision.data.batches import OrderedBatches
 from ltlearn.vision.data.samplers import SamplerFactory
 from ltlearn.vision.methods.loss_reweight import LossReweightModule
 from ltlearn.vision.networks.operators import quick_operators
-from ltlearn.vision.networks.rounding import for_bf16
+from ltlearn.vision.networks.prepared import for_bf16
 from ltlearn.vision.networks.whitened import WhitenedClassifier
 from ltlearn.vision.recipe import Recipe
 

@@ -1,19 +1,25 @@
-"""A frozen network prepared for bf16 autocast, which would round and reorder its weights anew for each batch."""
+"""Copies of a frozen network whose weights are rounded, reordered or transformed once, and not for each batch.
+
+Their layers keep their types and attributes, since a network may read them.
+"""
 
 import copy
+import sys
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from ltlearn.vision.kernels import fits_winograd
 from ltlearn.vision.networks.resnet import ConvUnit
 
 _ONEDNN = torch.ops.mkldnn  # the operators that torch.compile would choose
+_MAX_TRANSFORMED_CHANNELS = 512  # transformed filters take four times the memory
 
 
 def for_bf16(network: nn.Module) -> nn.Module:
-    """A copy. Its layers keep their types and attributes, since a network may read them."""
+    """For use under autocast."""
     result = copy.deepcopy(network)
     is_cpu = next(result.parameters()).is_cpu
     convolutions = [layer for layer in result.modules() if type(layer) is nn.Conv2d]
@@ -22,15 +28,47 @@ def for_bf16(network: nn.Module) -> nn.Module:
             result.set_submodule(name, _InFloat32(layer))
         elif type(layer) is nn.Conv2d:
             layer.bfloat16()
-            if is_cpu and layer.padding_mode == "zeros" and not isinstance(layer.padding, str):
+            if is_cpu and _can_pack(layer):
                 layer.forward = _PackedConvolution(layer)  # type: ignore[method-assign, assignment]
         elif is_cpu and type(layer) is nn.Linear:
             layer.forward = _PackedLinear(layer)  # type: ignore[method-assign, assignment]
-    for unit in result.modules():
-        is_folded = type(unit) is ConvUnit and type(unit.norm) is nn.Identity
-        if is_folded and isinstance(packed := unit.conv.forward, _PackedConvolution):  # type: ignore[union-attr]
-            unit.forward = partial(packed, activation="relu")  # type: ignore[method-assign]
-    return result
+    return _with_fused_units(result)
+
+
+def for_float32(network: nn.Module) -> nn.Module:
+    """For a CPU whose cores each predict batches of their own."""
+    result = copy.deepcopy(network)
+    for layer in result.modules():
+        if _can_transform(layer):
+            from ltlearn.vision.kernels.winograd import FrozenConvolution
+
+            layer.forward = FrozenConvolution(layer)  # type: ignore[arg-type]
+        elif type(layer) is nn.Conv2d and _can_pack(layer):
+            layer.forward = _PackedConvolution(layer)  # type: ignore[method-assign, assignment]
+    return _with_fused_units(result)
+
+
+def has_quick_float32(network: nn.Module) -> bool:
+    """Winograd's kernel saves three quarters of a layer's multiplications, and bf16 without AMX half of their time."""
+    layers = filter(_can_transform, network.modules())
+    transformed = sum(weight.numel() for layer in layers for weight in layer.parameters())
+    is_most = transformed > sum(weight.numel() for weight in network.parameters()) / 2
+    return is_most and not torch.cpu.get_capabilities().get("amx_bf16")
+
+
+def _can_transform(layer: nn.Module) -> bool:
+    return sys.platform == "linux" and fits_winograd(layer, _MAX_TRANSFORMED_CHANNELS)
+
+
+def _can_pack(layer: nn.Conv2d) -> bool:
+    return torch.backends.mkldnn.is_available() and layer.padding_mode == "zeros" and not isinstance(layer.padding, str)
+
+
+def _with_fused_units(network: nn.Module) -> nn.Module:
+    for unit in network.modules():
+        if type(unit) is ConvUnit and type(unit.norm) is nn.Identity and "forward" in vars(unit.conv):
+            unit.forward = partial(unit.conv.forward, activation="relu")  # type: ignore[method-assign, call-arg]
+    return network
 
 
 class _InFloat32(nn.Module):
@@ -54,7 +92,7 @@ class _PackedConvolution:
         """`activation(layer(features) + shortcut)` in one pass."""
         if self.packed is None:  # the best order depends on the input's size
             self.packed = _ONEDNN._reorder_convolution_weight(self.layer.weight, *self.geometry, features.shape)
-        features = features.to(torch.bfloat16, memory_format=torch.channels_last)
+        features = features.to(self.layer.weight.dtype, memory_format=torch.channels_last)
         layer = (self.packed, self.layer.bias, *self.geometry)
         if shortcut is None:
             return _ONEDNN._convolution_pointwise(features, *layer, activation, [], "")
