@@ -7,7 +7,6 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-import torch
 
 import ltlearn
 from ltlearn.runs import Run
@@ -26,9 +25,8 @@ def variants(network, data):
     batches, head = data.in_order(rest.take(np.concatenate(chosen))), network.head.folded()
     features, labels = features_of(network, batches)
     yield "As it is", head, features, labels
-    count = len(network.backbone.experts)
-    for number, mask in enumerate(torch.eye(count).repeat_interleave(features.shape[1] // count, dim=1), 1):
-        yield f"Expert {number} alone", head, features * mask * count, labels
+    for number, own in enumerate(network.backbone.apart(features), 1):
+        yield f"Expert {number} alone", head, own, labels
     for tau in (-1, 0.15, 0.3, 0.5):
         yield f"Logits less {tau} times the log prior", logit_adjusted(head, data.class_counts, tau), features, labels
     network.mirror = False

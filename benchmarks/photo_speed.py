@@ -106,6 +106,7 @@ def main():
         (predicting, TINY, 4096, "resnet32", options.run),
         (predicting, PHOTO, 256, "resnet18"),
         (predicting, WEB, 512, "resnet18"),
+        (predicting, WEB, 256, "resnet50"),
         (predicting, WEB, 256, "dinov2_small"),
     ]
     for job, *arguments in (jobs[position] for position in options.only or range(len(jobs))):

@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -20,6 +22,7 @@ from ltlearn.tasks.sweep import run_job, sweep
 
 
 def main() -> None:
+    atexit.register(_skip_last_collection)
     # `python -m` finds the user's own modules in the working folder, so the script must too.
     sys.path.append(str(Path.cwd()))
     with _short_errors():
@@ -30,6 +33,12 @@ def main() -> None:
             _hand_to_hydra(arguments)
         else:
             perform(config.compose(arguments.overrides, arguments.config_dir))
+
+
+def _skip_last_collection() -> None:
+    """Freeing the libraries' objects one by one takes most of a second. Triton would report its own as leaks."""
+    if "triton" not in sys.modules:
+        gc.freeze()
 
 
 def _hand_to_hydra(arguments: Arguments) -> None:

@@ -1,4 +1,5 @@
 import csv
+import os
 
 import pytest
 from helpers import write
@@ -35,6 +36,18 @@ def test_paths_devices_loggers_and_new_null_options_may_differ(used):
     with used.claim(moved, "command", "digest"):
         used.finish({"defined": 0.5, "undefined": float("nan")})
     assert Run.open(used.path).metrics == {"defined": 0.5, "undefined": None}
+
+
+def test_a_start_on_other_hardware_is_recorded_once(used, monkeypatch):
+    cores = os.cpu_count()
+    for count in (cores, 1000, 1000):
+        monkeypatch.setattr(os, "cpu_count", lambda count=count: count)
+        with used.claim(CONFIG, f"on {count}", "digest"):
+            pass
+    used.finish({})
+    record = Run.open(used.path).record
+    starts = [(start["command"], start["hardware"]["cores"]) for start in (record, *record["resumed"])]
+    assert starts == [("command", cores), ("on 1000", 1000)]
 
 
 def test_one_process_at_a_time(used):

@@ -2,7 +2,8 @@
 
 import shlex
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +113,8 @@ class StudyTable:
         return text if published is None else f"{text} ({published:.{self._decimals}f})"
 
     def _record(self, row: str, column: str, run: Run) -> dict[str, Any]:
-        record = run.record
+        starts = [run.record, *run.record.get("resumed", [])]
+        machines = [start["hardware"] for start in starts]
         words = [word for word in self._overrides[row, column] if "=@" in word or not is_free(word.partition("=")[0])]
         values = {name: run.metrics.get(name) for name in [*self.metrics, "train/epochs", "train/seconds"]}
         return {
@@ -121,7 +123,11 @@ class StudyTable:
             "overrides": shlex.join(words),
             "seed": run.config["seed"],
             **{name: value if value is None else round(value, 5) for name, value in values.items()},
-            "commit": record.get("commit"),
-            "hardware": ", ".join(record["hardware"]["gpus"] or [record["hardware"]["cpu"]]),
-            "threads": record["hardware"]["torch_threads"],
+            "commit": _in_turn(start.get("commit") for start in starts),
+            "hardware": _in_turn(", ".join(machine["gpus"] or [machine["cpu"]]) for machine in machines),
+            "threads": _in_turn(machine["torch_threads"] for machine in machines),
         }
+
+
+def _in_turn(values: Iterable[Any]) -> str:
+    return " then ".join(str(value) for value, _ in groupby(values) if value is not None)

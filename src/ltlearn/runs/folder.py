@@ -74,9 +74,7 @@ class RunFolder:
             raise UserError(f"Another process is training in {self.path}. {_REMEDY}") from None
         with lock:
             self._check_run(config, data_digest)
-            if not self.record.exists():
-                record = {"format_version": FORMAT_VERSION, "command": command, "data_digest": data_digest}
-                write_json(self.record, record | describe_environment())
+            self._record_start(command, data_digest)
             if not self.config.exists():
                 write_bytes(self.config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode())
             for leftover in (
@@ -88,6 +86,16 @@ class RunFolder:
     def finish(self, metrics: Metrics) -> None:
         defined = {key: value if value is not None and math.isfinite(value) else None for key, value in metrics.items()}
         write_json(self.metrics, defined)
+
+    def _record_start(self, command: str, data_digest: str) -> None:
+        now = describe_environment()
+        if not self.record.exists():
+            record = {"format_version": FORMAT_VERSION, "command": command, "data_digest": data_digest}
+            return write_json(self.record, record | now)
+        record = _read(self.record)
+        resumed = record.get("resumed", [])
+        if any([record, *resumed][-1].get(key) != now[key] for key in ("commit", "hardware")):
+            write_json(self.record, record | {"resumed": [*resumed, {"command": command, **now}]})
 
     def _check_run(self, config: Mapping[str, Any], data_digest: str) -> None:
         self.check_config(config)
@@ -113,7 +121,7 @@ class Run:
 
     @property
     def record(self) -> dict[str, Any]:
-        """Its command, versions and hardware."""
+        """Its command, versions and hardware. `resumed` has those of later starts on other code or hardware."""
         return _read(RunFolder(self.path).record)
 
 

@@ -19,7 +19,7 @@ from ltlearn.vision.networks.prepared import for_bf16, for_float32, has_quick_fl
 
 # Below either, a job gains too little to pay for preparing the weights.
 MIN_IMAGES, MIN_PIXELS = 256, 2**21
-_BATCH_PIXELS, _MAX_BATCH, _GPU_BATCH = 2**19, 128, 256
+_BATCH_PIXELS, _MAX_BATCH, _GPU_BATCH = 2**18, 128, 256
 _THREADED_PIXELS = 64 * 64  # smaller images decode faster than a thread can be handed them
 _PROBED_IMAGES, _CONTENDERS = 16, 5
 _SAFETY = 3.5  # standard deviations of the rounding error

@@ -24,10 +24,8 @@ class ExpertsModule(LossReweightModule):
         return super().step_constants()
 
     def weighted_loss(self, images: Tensor, labels: Tensor, image_weights: Tensor | None = None) -> Tensor:
-        head, count, seen = self.network.head, len(self.network.backbone.experts), []
+        head, seen = self.network.head, []
         with head.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs)):  # after any mixing
             _, shares = self.mixed(images)
-        (features,) = seen
-        masks = torch.eye(count, device=features.device).repeat_interleave(features.shape[1] // count, dim=1)
-        losses = [self.loss_of(head(features * mask * count), shares, labels, image_weights) for mask in masks]
+        losses = [self.loss_of(head(own), shares, labels, image_weights) for own in self.network.backbone.apart(*seen)]
         return torch.stack(losses).sum()

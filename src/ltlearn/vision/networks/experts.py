@@ -29,3 +29,9 @@ class ExpertResNet(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         shared = self.trunk(images)
         return torch.cat([self.pool(expert(shared)) for expert in self.experts], dim=1) / len(self.experts)
+
+    def apart(self, features: Tensor) -> list[Tensor]:
+        """For each expert, the features that this network would give if it had no other."""
+        count = len(self.experts)
+        masks = torch.eye(count, device=features.device).repeat_interleave(self.num_features // count, dim=1)
+        return [features * mask * count for mask in masks]

@@ -16,6 +16,7 @@ from ltlearn.vision.data.preprocessing import Preprocessing
 # With these timm would read files, which a saved model must not make it do.
 _FILE_OPTIONS = ("checkpoint_path", "pretrained_cfg", "pretrained_cfg_overlay", "cache_dir", "pretrained")
 _PIXELS_PER_THREAD = 2**17
+_MIN_PIXELS = 2**18  # with fewer, reading the weights takes longer than multiplying by them
 
 
 class TimmBackbone(nn.Module):
@@ -62,7 +63,8 @@ class TimmBackbone(nn.Module):
         """Inference on a CPU is up to twice as fast in parts that fit its cache."""
         if self.training or torch.is_grad_enabled() or not images.is_cpu or torch.compiler.is_compiling():
             return [images]
-        return images.split(-(-_PIXELS_PER_THREAD * torch.get_num_threads() // math.prod(self.resize.size)))
+        pixels = max(_MIN_PIXELS, _PIXELS_PER_THREAD * torch.get_num_threads())
+        return images.split(-(-pixels // math.prod(self.resize.size)))
 
     def feature_map(self, images: Tensor) -> Tensor:
         maps = self.model.forward_features(self.resize(images))
