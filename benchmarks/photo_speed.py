@@ -75,7 +75,7 @@ def trained(model):
         write_photos(f"{root}/photos", WEB, 200, "train")
         words = ("dataset=images", f"dataset.root={root}/photos", f"dataset.cache_dir={root}", f"output_dir={root}/run")
         with contextlib.redirect_stdout(None):
-            return ltlearn.load(ltlearn.run(f"model={model}", *words).path)
+            return ltlearn.load(ltlearn.run(f"model={model}", "model.pretrained=true", *words).path)
 
 
 def predicting(root, size, count, name, run=None):
