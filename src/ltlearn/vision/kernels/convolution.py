@@ -22,7 +22,8 @@ from ltlearn.vision.kernels.arrays import (
     share,
     thread_count,
 )
-from ltlearn.vision.kernels.tiles import BLOCK, LANES, copy_block, prefetch, product_tile
+from ltlearn.vision.kernels.tiles import BLOCK, LANES, copy_block, product_tile
+from ltlearn.vision.kernels.vectors import prefetch
 
 TAPS = 9
 TILE_BYTES = 512  # of output

@@ -106,19 +106,6 @@ def copy_block(_, target, target_at, source, source_at):  # type: ignore[no-unty
 
 
 @intrinsic
-def prefetch(_, address):  # type: ignore[no-untyped-def]
-    """Start to bring a cache line into the second-level cache. Any address is harmless."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _WORD, _WORD, _WORD])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, _WORD(0), _WORD(2), _WORD(1)])
-
-    return types.void(types.int64), generate
-
-
-@intrinsic
 def round_to_bf16(_, value):  # type: ignore[no-untyped-def]
     """A float32's bf16 bits, by the CPU's own instruction."""
 

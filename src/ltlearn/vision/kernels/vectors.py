@@ -77,23 +77,27 @@ def store_line(_, target, at, step, last, line):  # type: ignore[no-untyped-def]
 
 
 def product_tile(rows: int, adds: bool) -> Any:
-    """Make `tile(out, out_at, out_step, a, a_at, row_step, a_step, b, b_at, b_step, depth)`, which sets or `adds`
+    """Make `tile(out, out_at, out_step, a, a_at, row_step, a_step, b, b_at, b_step, depth, ahead)`, which sets
+    or `adds`
 
         out[out_at + r * out_step + j] = sum over k < depth of
             a[a_at + r * row_step + k * a_step] * b[b_at + k * b_step + j]
 
-    for r < rows and j < LANES. The sums stay in registers.
+    for r < rows and j < LANES. The sums stay in registers. Meanwhile it fetches `depth / 4` vectors of `b`
+    from offset `ahead` on, unless that is None.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         arguments = _with_pointers(context, builder, signature, arguments)
-        out, out_at, out_step, a, a_at, row_step, a_step, b, b_at, b_step, depth = arguments
+        out, out_at, out_step, a, a_at, row_step, a_step, b, b_at, b_step, depth, ahead = arguments
         targets = [_vector_at(builder, out, out_at, _INDEX(r), out_step) for r in range(rows)]
         sums = [
             cgutils.alloca_once_value(builder, builder.load(t, align=4) if adds else _FLOATS(None)) for t in targets
         ]
         with cgutils.for_range(builder, depth) as loop:
             column = builder.load(_vector_at(builder, b, b_at, loop.index, b_step), align=4)
+            if signature.args[-1] != types.none:
+                _fetch(builder, _vector_at(builder, b, ahead, loop.index, _INDEX(LANES // 4)))
             first = builder.add(a_at, builder.mul(loop.index, a_step))
             for r, total in enumerate(sums):
                 factor = builder.load(builder.gep(a, [builder.add(first, builder.mul(_INDEX(r), row_step))]))
@@ -103,10 +107,26 @@ def product_tile(rows: int, adds: bool) -> Any:
             builder.store(builder.load(total), target, align=4)
 
     @intrinsic
-    def tile(_, out, out_at, out_step, a, a_at, row_step, a_step, b, b_at, b_step, depth):  # type: ignore[no-untyped-def]
-        return types.void(out, *[_OFFSET] * 2, a, *[_OFFSET] * 3, b, *[_OFFSET] * 3), generate
+    def tile(_, out, out_at, out_step, a, a_at, row_step, a_step, b, b_at, b_step, depth, ahead):  # type: ignore[no-untyped-def]
+        return types.void(out, *[_OFFSET] * 2, a, *[_OFFSET] * 3, b, *[_OFFSET] * 3, ahead), generate
 
     return tile
+
+
+@intrinsic
+def prefetch(_, address):  # type: ignore[no-untyped-def]
+    """Start to bring a cache line into the second-level cache. Any address is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        _fetch(builder, builder.inttoptr(arguments[0], cgutils.voidptr_t))
+
+    return types.void(types.int64), generate
+
+
+def _fetch(builder: Any, pointer: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _WORD, _WORD, _WORD])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), _WORD(0), _WORD(2), _WORD(1)])
 
 
 def _with_pointers(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:

@@ -21,8 +21,7 @@ from ltlearn.vision.kernels.points import (
     points_to_outputs,
     tile_count,
 )
-from ltlearn.vision.kernels.tiles import prefetch
-from ltlearn.vision.kernels.vectors import LANES, product_tile
+from ltlearn.vision.kernels.vectors import LANES, prefetch, product_tile
 
 # Rows of sums that fit AVX2's registers: of tiles in a convolution, and of channels in its gradient.
 _TILES, _CHANNELS = 6, 4
@@ -134,7 +133,8 @@ def convolve_images(
                 filters = (point * outputs + o) * inputs
                 for tile in range(0, count, _TILES):
                     to, at = point * after.shape[1] + tile * outputs + o, point * before.shape[1] + tile * inputs
-                    _multiply(after, to, outputs, before, at, inputs, 1, packed, filters, LANES, inputs)
+                    ahead = filters + inputs * LANES + tile // _TILES * inputs * LANES // 4  # in the next filters
+                    _multiply(after, to, outputs, before, at, inputs, 1, packed, filters, LANES, inputs, ahead)
         points_to_outputs(after, first, count, bias, shortcut, floor, out)
 
 
@@ -152,7 +152,7 @@ def correlate_images(x: Array, grad: Array, sums: Array, space: Workspace, upcom
                 grads = point * after.shape[1] + o
                 for c in range(0, inputs, _CHANNELS):
                     to, at = (point * outputs + o) * inputs + c * LANES, point * before.shape[1] + c
-                    _accumulate(sums, to, LANES, before, at, 1, inputs, after, grads, outputs, count)
+                    _accumulate(sums, to, LANES, before, at, 1, inputs, after, grads, outputs, count, None)
 
 
 @serial
