@@ -130,6 +130,13 @@ def test_a_frozen_convolution_adds_its_bias_and_shortcut(size, inputs, outputs, 
     torch.testing.assert_close(out.double(), expected.relu() if has_relu else expected, rtol=0, atol=2e-5)
 
 
+def test_filters_are_transformed_in_float32_under_autocast():
+    conv, x = nn.Conv2d(16, 16, 3, padding=1).requires_grad_(False), torch.randn(1, 16, 4, 4)
+    with torch.autocast("cpu"):
+        frozen = winograd.FrozenConvolution(conv)
+    torch.testing.assert_close(frozen(x), conv(x))
+
+
 def test_a_frozen_convolution_keeps_nan_within_its_image_and_refuses_other_channels():
     frozen, x = winograd.FrozenConvolution(nn.Conv2d(32, 16, 3).requires_grad_(False)), torch.randn(3, 32, 5, 5)
     x[1, 0, 4, 4] = torch.nan

@@ -1,4 +1,4 @@
-"""Numba kernels that speed up training on a CPU. PyTorch's own operators compute the same functions.
+"""Numba kernels that speed up training and prediction on a CPU. PyTorch's own operators compute the same functions.
 
 Numba refreshes a compiled function only when its own file changes: after editing a file here that
 another imports, delete this folder's `__pycache__`.

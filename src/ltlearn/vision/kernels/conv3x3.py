@@ -6,18 +6,18 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from ltlearn.vision.kernels import convolution, fits_winograd, is_plain, winograd
+from ltlearn.vision.kernels import direct, fits_winograd, is_plain, winograd
 from ltlearn.vision.kernels.arrays import SHARES_THREADS, laid_out_like
 
-KERNELS = {torch.bfloat16: convolution, torch.float32: winograd}
+KERNELS = {torch.bfloat16: direct, torch.float32: winograd}
 _MAX_TRAINED_CHANNELS = 256  # transforming wider filters at each step costs more than it saves
 
 
 def supports(conv: nn.Conv2d, x: Tensor) -> bool:
-    if not (SHARES_THREADS and is_plain(conv) and conv.bias is None):
+    if not (SHARES_THREADS and is_plain(conv) and conv.bias is None and conv.in_channels == x.shape[1]):
         return False
     if x.dtype == torch.bfloat16:
-        return convolution.fits(conv, x)
+        return direct.fits(conv, x)
     return not torch.is_autocast_enabled("cpu") and fits_winograd(conv, _MAX_TRAINED_CHANNELS)
 
 

@@ -5,7 +5,7 @@ from numba import prange
 
 from ltlearn.vision.kernels.arrays import Array, aligned_zeros, floats, parallel, serial, share
 from ltlearn.vision.kernels.batch_norm import activate, add_moments, combine, mask, sum_slopes
-from ltlearn.vision.kernels.convolution import (
+from ltlearn.vision.kernels.direct import (
     TAPS,
     after,
     convolution_space,

@@ -76,7 +76,7 @@ def store_line(_, target, at, step, last, line):  # type: ignore[no-untyped-def]
     return types.void(target, *[_OFFSET] * 3, line), generate
 
 
-def product_tile(rows: int, adds: bool) -> Any:
+def float_tile(rows: int, adds: bool) -> Any:
     """Make `tile(out, out_at, out_step, a, a_at, row_step, a_step, b, b_at, b_step, depth, ahead)`, which sets
     or `adds`
 

@@ -21,11 +21,11 @@ from ltlearn.vision.kernels.points import (
     points_to_outputs,
     tile_count,
 )
-from ltlearn.vision.kernels.vectors import LANES, prefetch, product_tile
+from ltlearn.vision.kernels.vectors import LANES, float_tile, prefetch
 
 # Rows of sums that fit AVX2's registers: of tiles in a convolution, and of channels in its gradient.
 _TILES, _CHANNELS = 6, 4
-_multiply, _accumulate = product_tile(_TILES, adds=False), product_tile(_CHANNELS, adds=True)
+_multiply, _accumulate = float_tile(_TILES, adds=False), float_tile(_CHANNELS, adds=True)
 _NO_BIAS, _NO_SHORTCUT = np.empty(0, np.float32), np.empty((0, 0, 0, 0), np.float32)
 _LOOKAHEAD = 512  # pixels: a block of tiles and the rows below it
 
@@ -46,7 +46,7 @@ def correlate(x: Tensor, grad: Tensor) -> Tensor:
 def filter_gradient(sums: Array, inputs: int) -> Tensor:
     """Each thread's sums from `correlate_images`, as one channels-last tensor."""
     points = torch.from_numpy(sums).sum(0).view(POINTS, -1)
-    taps = (torch.from_numpy(FROM_TAPS).T @ points).view(3, 3, -1, inputs, LANES)
+    taps = _in_float32(FROM_TAPS.T, points).view(3, 3, -1, inputs, LANES)
     return taps.permute(2, 4, 0, 1, 3).flatten(0, 1).permute(0, 3, 1, 2)
 
 
@@ -54,10 +54,8 @@ class FrozenConvolution:
     """A layer's `forward` on the calling thread alone, with its filters transformed once."""
 
     def __init__(self, layer: nn.Conv2d) -> None:
-        self.packed, self.bias = (
-            pack(layer.weight, adjoint=False),
-            _NO_BIAS if layer.bias is None else layer.bias.numpy(),
-        )
+        self.packed = pack(layer.weight, adjoint=False)
+        self.bias = _NO_BIAS if layer.bias is None else layer.bias.numpy()
 
     def __call__(self, features: Tensor, shortcut: Tensor | None = None, activation: str = "none") -> Tensor:
         """`activation(layer(features) + shortcut)` in one pass."""
@@ -71,7 +69,12 @@ def pack(weight: Tensor, adjoint: bool) -> Array:
     """As (point, output group, input, output within the group). The adjoint gives the input's gradient."""
     filters = weight.flip(2, 3).transpose(0, 1) if adjoint else weight
     taps = filters.unflatten(0, (-1, LANES)).permute(3, 4, 0, 2, 1).reshape(9, -1)
-    return (torch.from_numpy(FROM_TAPS) @ taps).view(POINTS, -1, filters.shape[1], LANES).numpy()
+    return _in_float32(FROM_TAPS, taps).view(POINTS, -1, filters.shape[1], LANES).numpy()
+
+
+def _in_float32(transform: Array, columns: Tensor) -> Tensor:
+    with torch.autocast("cpu", enabled=False):
+        return torch.from_numpy(transform) @ columns
 
 
 def _pixels(features: Tensor) -> Array:

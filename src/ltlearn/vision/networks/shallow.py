@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ltlearn.errors import UserError, check_integer
-from ltlearn.vision.kernels import normalize_add_relu
+from ltlearn.vision.kernels import convolve, normalize_add_relu
 from ltlearn.vision.networks.resnet import BasicBlock, ConvUnit
 
 _PATCH = 2
@@ -40,7 +40,7 @@ class PooledUnit(ConvUnit):
     """Pooling before the norm leaves it a quarter of the work."""
 
     def forward(self, features: Tensor, shortcut: Tensor | None = None) -> Tensor:
-        return normalize_add_relu(self.norm, functional.max_pool2d(self.conv(features), 2), shortcut)
+        return normalize_add_relu(self.norm, functional.max_pool2d(convolve(self.conv, features), 2), shortcut)
 
 
 class ShortBlock(nn.Module):

@@ -39,7 +39,7 @@ def fits(conv: nn.Conv2d, x: Tensor) -> bool:
     """For a layer that `is_plain`."""
     channels, width = x.shape[1], x.shape[3]
     fills_tiles = width % 16 == 0 if channels == 16 else channels % 32 == 0 and width % 8 == 0
-    return tiles.AVAILABLE and fills_tiles and conv.in_channels == conv.out_channels == channels <= MAX_CHANNELS
+    return tiles.AVAILABLE and fills_tiles and conv.out_channels == channels <= MAX_CHANNELS
 
 
 def convolve(x: Tensor, weight: Tensor, adjoint: bool) -> Tensor:
