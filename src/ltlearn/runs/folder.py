@@ -90,8 +90,8 @@ class RunFolder:
     def _record_start(self, command: str, data_digest: str) -> None:
         now = describe_environment()
         if not self.record.exists():
-            record = {"format_version": FORMAT_VERSION, "command": command, "data_digest": data_digest}
-            return write_json(self.record, record | now)
+            first = {"format_version": FORMAT_VERSION, "command": command, "data_digest": data_digest}
+            return write_json(self.record, first | now)
         record = _read(self.record)
         resumed = record.get("resumed", [])
         if any([record, *resumed][-1].get(key) != now[key] for key in ("commit", "hardware")):
